@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.22)
+project(Rabbet VERSION 0.1.0 LANGUAGES C CXX)
+
+option(RABBET_TESTS "Build the C++ tests and benchmarks" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+# Designated initialisers leave fields at their defaults on purpose. GCC 12 reports overlaps that cannot
+# happen in std::string's operator+ (its bug 105329).
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+
+find_package(fmt REQUIRED)
+find_package(Threads REQUIRED)
+include(cmake/layers.cmake)
+
+# A layer includes only the layers above it.
+rabbet_layer(base fmt::fmt)
+rabbet_layer(graph rabbet_base)

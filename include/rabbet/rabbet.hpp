@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "rabbet/error.hpp"
+#include "rabbet/options.hpp"
+#include "rabbet/signature.hpp"
+#include "rabbet/tensor.hpp"
+
+namespace rabbet {
+
+class Engine;
+
+using NamedTensors = std::map<std::string, Tensor, std::less<>>;
+
+/// A loaded model. It compiles on the first call of each family of shapes. Any number of threads may call it.
+class RABBET_API Model {
+ public:
+  static Model load(const std::filesystem::path& file, const Options& options = {});
+  /// Copies the bytes. A model with external data must be loaded from its file.
+  static Model from_bytes(std::span<const std::byte> onnx, const Options& options = {});
+
+  Model(Model&&) noexcept;
+  Model& operator=(Model&&) noexcept;
+  ~Model();
+
+  const std::vector<TensorInfo>& inputs() const;
+  const std::vector<TensorInfo>& outputs() const;
+
+  /// Takes tensors in the order of inputs(), reads them in place, and returns those of outputs().
+  std::vector<Tensor> run(std::span<const Tensor> inputs) const;
+  NamedTensors run(const NamedTensors& inputs) const;
+
+  Stats stats() const;
+  /// Blocks until background compiles and cache writes are done.
+  void wait() const;
+
+ private:
+  explicit Model(std::unique_ptr<Engine> engine);
+
+  std::unique_ptr<Engine> engine_;
+};
+
+}  // namespace rabbet

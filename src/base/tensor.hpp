@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "rabbet/tensor.hpp"
+
+namespace rabbet {
+
+/// Such as "[2, 3]".
+std::string to_string(const Dims& dims);
+
+/// A dense tensor with the same elements, which it owns.
+Tensor dense_copy(const Tensor& tensor);
+
+/// The distance, in elements, from `tensor.data` to the element with this row-major position.
+std::int64_t element_offset(const Tensor& tensor, std::int64_t position);
+
+}  // namespace rabbet
