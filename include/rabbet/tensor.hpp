@@ -49,7 +49,7 @@ struct RABBET_API Dims {
   std::int64_t& operator[](std::size_t axis) { return values[axis]; }
   std::int64_t operator[](std::size_t axis) const { return values[axis]; }
   void push_back(std::int64_t value);
-  bool operator==(const Dims& other) const { return std::equal(begin(), end(), other.begin(), other.end()); }
+  bool operator==(const Dims& other) const { return std::ranges::equal(*this, other); }
 
   std::size_t rank = 0;
   std::array<std::int64_t, max_rank> values{};

@@ -11,7 +11,7 @@
 
 namespace rabbet {
 
-MappedFile::MappedFile(std::filesystem::path path) : path_(std::filesystem::absolute(std::move(path))) {
+MappedFile::MappedFile(const std::filesystem::path& path) : path_(std::filesystem::absolute(path)) {
   const int descriptor = open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);  // A pipe must not block.
   int error = descriptor < 0 || fstat(descriptor, &status_) != 0 ? errno : 0;
   if (error == 0 && !S_ISREG(status_.st_mode)) error = S_ISDIR(status_.st_mode) ? EISDIR : ESPIPE;

@@ -12,7 +12,7 @@ namespace rabbet {
 class MappedFile {
  public:
   /// Throws std::system_error with the system's reason.
-  explicit MappedFile(std::filesystem::path path);
+  explicit MappedFile(const std::filesystem::path& path);
   MappedFile(const MappedFile&) = delete;
   MappedFile& operator=(const MappedFile&) = delete;
   ~MappedFile();
