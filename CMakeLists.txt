@@ -21,3 +21,4 @@ include(cmake/layers.cmake)
 # A layer includes only the layers above it.
 rabbet_layer(base fmt::fmt)
 rabbet_layer(graph rabbet_base)
+rabbet_layer(onnx rabbet_graph)

@@ -1,0 +1,140 @@
+#include "onnx/tensors.hpp"
+
+#include <cstring>
+
+#include "base/checked.hpp"
+#include "base/dtype.hpp"
+#include "base/memory.hpp"
+#include "base/tensor.hpp"
+#include "onnx/limits.hpp"
+#include "onnx/wire.hpp"
+
+namespace rabbet::onnx {
+namespace {
+
+using List = TensorProto::List;
+
+DType read_dtype(std::int64_t number) {
+  if (const std::optional<DType> dtype = dtype_from_onnx(number)) return *dtype;
+  if (number <= 0) invalid_model("it has no element type");
+  static const std::map<std::int64_t, std::string_view> names{
+      {8, "string"},          {14, "complex64"},  {15, "complex128"},     {17, "float8e4m3fn"},
+      {18, "float8e4m3fnuz"}, {19, "float8e5m2"}, {20, "float8e5m2fnuz"}, {21, "uint4"},
+      {22, "int4"},           {23, "float4e2m1"}, {24, "float8e8m0"},     {25, "uint2"},
+      {26, "int2"},           {27, "float6e2m3"}, {28, "float6e3m2"}};
+  if (!names.contains(number)) unsupported("the element type number {}", number);
+  unsupported("the element type {}", names.at(number));
+}
+
+List list_for(DType dtype) {
+  switch (dtype) {
+    case DType::F32: return List::Floats;
+    case DType::F64: return List::Doubles;
+    case DType::I64: return List::Int64s;
+    case DType::U32:
+    case DType::U64: return List::UInt64s;
+    default: return List::Int32s;  // The 16-bit floats too, as their bits.
+  }
+}
+
+/// A tensor with no elements yet, whose size in bytes is known not to overflow.
+Tensor layout_of(DType dtype, std::span<const std::int64_t> dims) {
+  const Tensor layout = Tensor::borrow(dtype, Dims(dims), nullptr);
+  checked_mul(layout.element_count(), size_of(dtype));
+  return layout;
+}
+
+/// Turns the runs of a typed list into what raw_data would hold.
+Bytes decode_list(const TensorProto& tensor, DType dtype, const Bytes& file) {
+  const List list = list_for(dtype);
+  if (std::ranges::any_of(tensor.runs, [&](const auto& run) { return run.list != list; }))
+    invalid_model("its elements are in a field that cannot hold {}", name_of(dtype));
+  const bool verbatim = list == List::Floats || list == List::Doubles;
+  if (verbatim && tensor.runs.size() == 1) return {.view = tensor.runs[0].encoded, .owner = file.owner};
+
+  const auto raw = std::make_shared<std::string>();
+  const std::int64_t size = size_of(dtype);
+  const auto append_low_bytes = [&](std::int64_t value) {
+    if (dtype == DType::Bool) value = static_cast<std::int64_t>(value != 0);
+    raw->append(reinterpret_cast<const char*>(&value), size);
+  };
+  for (const TensorProto::Run& run : tensor.runs) {
+    if (verbatim) {
+      raw->append(run.encoded);
+    } else {
+      for_each_varint(run.encoded, append_low_bytes);
+    }
+  }
+  return {.view = *raw, .owner = raw};
+}
+
+Bytes elements_of(const TensorProto& tensor, const Tensor& layout, Storage& storage) {
+  if (tensor.is_external) return storage.external(tensor.external_data, layout.byte_count());
+  if (tensor.raw_data) return {.view = *tensor.raw_data, .owner = storage.main().owner};
+  return decode_list(tensor, layout.dtype, storage.main());
+}
+
+/// The row-major position of the element at these coordinates.
+std::int64_t position_in(const Dims& shape, std::span<const std::int64_t> coordinates) {
+  std::int64_t position = 0;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (coordinates[axis] < 0 || coordinates[axis] >= shape[axis])
+      invalid_model("the sparse index {} lies outside {}", to_string(Dims(coordinates)), to_string(shape));
+    position = checked_mul(position, shape[axis]) + coordinates[axis];
+  }
+  return position;
+}
+
+}  // namespace
+
+TensorInfo read_info(const ValueInfoProto& value) {
+  if (!value.other_kind.empty()) unsupported("{}; only tensors can be passed", value.other_kind);
+  TensorInfo info{.name = std::string(value.name), .shape = value.shape};
+  if (value.elem_type != 0) info.dtype = read_dtype(value.elem_type);
+  if (info.shape && info.shape->size() > Dims::max_rank)
+    unsupported("{} axes; the limit is {}", info.shape->size(), Dims::max_rank);
+  return info;
+}
+
+Tensor read_tensor(const TensorProto& tensor, Storage& storage) {
+  Tensor result = layout_of(read_dtype(tensor.data_type), tensor.dims);
+  Bytes elements = elements_of(tensor, result, storage);
+  if (std::ssize(elements.view) != result.byte_count()) {
+    invalid_model("it holds {} bytes; expected {} for {} {}", elements.view.size(), result.byte_count(),
+                  name_of(result.dtype), to_string(result.shape));
+  }
+  result.data = const_cast<char*>(elements.view.data());
+  result.owner = std::move(elements.owner);
+  return result.byte_count() > graph::owned_constant_bytes ? result : dense_copy(result);
+}
+
+Tensor read_tensor(const SparseTensorProto& sparse, Storage& storage) {
+  const Tensor values = read_tensor(sparse.values, storage);
+  Tensor dense = layout_of(values.dtype, sparse.dims);
+  if (dense.byte_count() > max_sparse_bytes)
+    unsupported("a sparse tensor of {} bytes; the limit is {}", dense.byte_count(), max_sparse_bytes);
+  const std::shared_ptr<std::byte> zeros = allocate_pages(dense.byte_count());
+  dense.data = zeros.get();
+  dense.owner = zeros;
+  const std::int64_t count = values.element_count();
+  if (count == 0) return dense;
+
+  // An index is a row of coordinates, or one coordinate in the flattened tensor.
+  const Tensor indices = dense_copy(read_tensor(sparse.indices, storage));
+  const bool flat = indices.shape == Dims{count};
+  const Dims indexed = flat ? Dims{dense.element_count()} : dense.shape;
+  const Dims rows{count, static_cast<std::int64_t>(dense.shape.size())};
+  if (indices.dtype != DType::I64 || !(flat || indices.shape == rows)) {
+    invalid_model("its sparse indices are {} {}; expected int64 [{}] or {}", name_of(indices.dtype),
+                  to_string(indices.shape), count, to_string(rows));
+  }
+  const std::int64_t size = size_of(values.dtype);
+  for (std::int64_t row = 0; row < count; ++row) {
+    const auto coordinates = indices.elements<std::int64_t>().subspan(row * indexed.size(), indexed.size());
+    std::memcpy(zeros.get() + (position_in(indexed, coordinates) * size),
+                static_cast<const std::byte*>(values.data) + (row * size), size);
+  }
+  return dense;
+}
+
+}  // namespace rabbet::onnx
