@@ -22,3 +22,8 @@ include(cmake/layers.cmake)
 rabbet_layer(base fmt::fmt)
 rabbet_layer(graph rabbet_base)
 rabbet_layer(onnx rabbet_graph)
+
+if(RABBET_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
