@@ -1,0 +1,59 @@
+"""The command line of `./dev bench`."""
+
+import argparse
+import os
+import sys
+from pathlib import Path
+
+from benchmarks import engines, report
+from benchmarks.matmul import PRODUCTS
+from benchmarks.measure import Settings, measure
+from benchmarks.workloads import WORKLOADS
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="./dev bench", description="Times Rabbet beside ONNX Runtime and OpenVINO."
+    )
+    add = parser.add_argument
+    add("report", nargs="?", choices=["workloads", "matmul"], default="workloads", help="default: workloads")
+    add("--workloads", nargs="+", choices=WORKLOADS, default=WORKLOADS, metavar="NAME", help="of %(choices)s")
+    add("--engines", nargs="+", choices=engines.ENGINES, default=engines.ENGINES, help="default: all")
+    add("--threads", nargs="+", type=int, default=[1, 2], metavar="N", help="default: 1 2")
+    add("--rounds", type=int, default=5, metavar="N", help="default: %(default)s")
+    add("--seed", type=int, default=0, metavar="N", help="of the streams; default: %(default)s")
+    add("--avx2", action="store_true", help="hold the engines that allow it to AVX2")
+    add("--json", type=Path, metavar="FILE", help="also write every measurement to this file")
+    arguments = parser.parse_args()
+    cpus = len(os.sched_getaffinity(0))
+    if not all(1 <= threads <= cpus for threads in arguments.threads):
+        parser.error(f"--threads must be from 1 to {cpus}, the number of CPUs that this process may use")
+    if arguments.rounds < 1 or arguments.seed < 0:
+        parser.error("--rounds must be at least 1, and --seed at least 0")
+    return arguments
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    settings = Settings(list(arguments.engines), arguments.rounds, arguments.seed, arguments.avx2)
+    if settings.avx2:
+        engines.hold_to_avx2()
+    if arguments.report == "matmul":
+        workloads, describe = PRODUCTS, report.matmul
+    else:
+        workloads, describe = [WORKLOADS[name] for name in arguments.workloads], report.workloads
+
+    results = []
+    for threads in arguments.threads:
+        for workload in workloads:
+            print(f"Timing {workload.name} at {threads} thread(s)", file=sys.stderr)
+            results.append(measure(workload, threads, settings))
+
+    print(describe(results, settings))
+    if arguments.json:
+        arguments.json.write_text(report.as_json(results, settings))
+    return int(any(result.accuracy and not result.accuracy.passed for result in results))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

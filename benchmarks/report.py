@@ -1,0 +1,114 @@
+"""Results as Markdown tables and as JSON."""
+
+import dataclasses
+import json
+import statistics
+import textwrap
+from collections.abc import Callable
+
+from benchmarks.engines import AVX2_CAVEAT, SUBJECT
+from benchmarks.measure import EngineResult, Result, Settings
+
+Row = dict[str, str]
+_NOTHING = "-"
+
+
+def workloads(results: list[Result], settings: Settings) -> str:
+    return _sections(
+        "Mean time of a call. A speed-up is against the faster peer: the median round, and the range.",
+        _table(results, _time_row),
+        _geometric_means(results),
+        "Start-up with a cold cache / with a warm cache / peak memory of the process.",
+        _table(results, lambda result: {name: _footprint(e) for name, e in result.engines.items()}),
+        _notes(results, settings),
+    )
+
+
+def matmul(results: list[Result], settings: Settings) -> str:
+    return _sections(
+        "GFLOP/s of rows x depth x columns in the median round, and their share of the measured FMA peak.",
+        _table(results, _peak_row),
+        _notes(results, settings),
+    )
+
+
+def as_json(results: list[Result], settings: Settings) -> str:
+    rows = [dataclasses.asdict(result) | {"speedups": result.speedups()} for result in results]
+    return json.dumps({"settings": dataclasses.asdict(settings), "results": rows}, indent=2)
+
+
+def _time_row(result: Result) -> Row:
+    ratios = result.speedups()
+    speedup = f"{statistics.median(ratios):.2f}x ({min(ratios):.2f}-{max(ratios):.2f})" if ratios else None
+    return _per_engine(result, lambda times: _duration(statistics.fmean(times))) | {
+        "limit": _duration(result.limit),
+        "speed-up": speedup or _NOTHING,
+        "least": f"{result.least_speedup:g}x",
+        "error": f"{result.accuracy.error:.0e}" if result.accuracy else _NOTHING,
+    }
+
+
+def _peak_row(result: Result) -> Row:
+    def share(times: list[float]) -> str:
+        rate = (result.flops or 0) / statistics.median(times)
+        return f"{rate / 1e9:.0f} ({rate / result.fma_peak:.0%})"
+
+    return _per_engine(result, share) | {"peak": f"{result.fma_peak / 1e9:.0f}"}
+
+
+def _per_engine(result: Result, cell: Callable[[list[float]], str]) -> Row:
+    blank = {name: "fails" if engine.failure else _NOTHING for name, engine in result.engines.items()}
+    return blank | {name: cell(times) for name, times in result.call_times().items()}
+
+
+def _footprint(engine: EngineResult) -> str:
+    if engine.peak_memory is None:
+        return _NOTHING
+    return f"{_duration(engine.cold_start)} / {_duration(engine.warm_start)} / {engine.peak_memory >> 20} MiB"
+
+
+def _geometric_means(results: list[Result]) -> str:
+    lines = []
+    for threads in sorted({result.threads for result in results}):
+        runs = [result.speedups() for result in results if result.threads == threads]
+        if medians := [statistics.median(ratios) for ratios in runs if ratios]:
+            mean = statistics.geometric_mean(medians)
+            over = f"{len(medians)} of {len(runs)} workloads"
+            lines.append(f"Geometric mean at {threads} thread(s), over {over}: {mean:.2f}x")
+    return "\n".join(lines)
+
+
+def _notes(results: list[Result], settings: Settings) -> str:
+    notes = [AVX2_CAVEAT] if settings.avx2 else []
+    for result in results:
+        where = f"{result.workload} at {result.threads} thread(s)"
+        if result.dropped_rounds:
+            notes.append(f"{where}: {result.dropped_rounds} round(s) dropped, as the CPUs shared a core.")
+        if result.accuracy and result.accuracy.f64_ratio is not None:
+            ratio = result.accuracy.f64_ratio
+            notes.append(f"{where}: {SUBJECT} is {ratio:.1f}x as far from an f64 run as ONNX Runtime is.")
+        for name, engine in result.engines.items():
+            if engine.failure:
+                notes.append(f"{result.workload}: {name} fails. {textwrap.shorten(engine.failure, 400)}")
+    return "\n".join(f"- {note}" for note in dict.fromkeys(notes))
+
+
+def _duration(seconds: float | None) -> str:
+    if seconds is None:
+        return _NOTHING
+    scale, unit = (1, "s") if seconds >= 0.9995 else (1e3, "ms") if seconds >= 0.9995e-3 else (1e6, "us")
+    return f"{seconds * scale:.3g} {unit}"
+
+
+def _table(results: list[Result], make_row: Callable[[Result], Row]) -> str:
+    rows = [{"workload": r.workload, "threads": str(r.threads)} | make_row(r) for r in results]
+    widths = {title: max(len(title), *(len(row[title]) for row in rows)) for title in rows[0]}
+    header = [{title: title for title in widths}, {title: "-" * width for title, width in widths.items()}]
+    return "\n".join(
+        "| " + " | ".join(row[title].ljust(width) for title, width in widths.items()) + " |"
+        for row in header + rows
+    )
+
+
+def _sections(*sections: str) -> str:
+    return "\n\n".join(filter(None, sections))
