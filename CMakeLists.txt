@@ -1,6 +1,8 @@
 cmake_minimum_required(VERSION 3.22)
 project(Rabbet VERSION 0.1.0 LANGUAGES C CXX)
 
+option(RABBET_CLI "Build the rabbet command" ON)
+option(RABBET_PYTHON "Build the Python package" ON)
 option(RABBET_TESTS "Build the C++ tests and benchmarks" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -23,6 +25,12 @@ rabbet_layer(base fmt::fmt)
 rabbet_layer(graph rabbet_base)
 rabbet_layer(onnx rabbet_graph)
 
+if(RABBET_CLI AND TARGET rabbet)
+  add_subdirectory(src/cli)
+endif()
+if(RABBET_PYTHON AND TARGET rabbet)
+  add_subdirectory(python)
+endif()
 if(RABBET_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -60,7 +60,7 @@ struct AttributeProto {
     Ints = 7,
     Strings = 8,
     SparseTensor = 11,
-    Other,
+    Other = 255,  ///< A type, or a list of tensors, graphs or types.
   };
 
   std::string_view name;

@@ -58,7 +58,7 @@ Bytes Storage::external(const Entries& entries, std::int64_t length) {
 const Bytes& Storage::external_file(std::string_view location) {
   if (!folder_) invalid_model("its data is in the file '{}', so load the model by its path", location);
   if (!stays_in_folder(location))
-    invalid_model("its external data is at '{}'; expected a relative path without '..'", location);
+    invalid_model("expected a relative path without '..' for its external data, got '{}'", location);
   const std::filesystem::path path = *folder_ / std::filesystem::path(location).lexically_normal();
   Bytes& file = external_files_[path];
   if (!file.owner) file = within([&] { return path.string(); }, [&] { return map(path); });

@@ -1,0 +1,23 @@
+#pragma once
+
+// Python's arrays as tensors, and back. NumPy's go through its C API, which costs a fraction of DLPack.
+
+#include <nanobind/nanobind.h>
+
+#include <string_view>
+
+#include "rabbet/tensor.hpp"
+
+namespace rabbet::python {
+
+/// Must be called before the rest.
+void import_numpy();
+
+/// A tensor over the memory of a NumPy array or scalar, or of anything that speaks DLPack. The memory stays
+/// valid while `keeper` lives. `name` is for errors.
+Tensor borrow_tensor(nanobind::handle array, std::string_view name, nanobind::object& keeper);
+
+/// A NumPy array that takes over the elements of a dense tensor.
+nanobind::object to_numpy(Tensor tensor);
+
+}  // namespace rabbet::python

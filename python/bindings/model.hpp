@@ -1,0 +1,28 @@
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <vector>
+
+#include "rabbet/rabbet.hpp"
+
+namespace rabbet::python {
+
+/// A model, with its names as interned strings so that a call makes and hashes none.
+class BoundModel {
+ public:
+  explicit BoundModel(Model model);
+
+  const Model& model() const { return model_; }
+  /// From a mapping of names to arrays, to another. Releases the GIL meanwhile.
+  nanobind::dict run(nanobind::handle inputs) const;
+
+ private:
+  [[noreturn]] void refuse_names(const nanobind::dict& inputs) const;
+
+  Model model_;
+  std::vector<nanobind::object> input_names_;
+  std::vector<nanobind::object> output_names_;
+};
+
+}  // namespace rabbet::python

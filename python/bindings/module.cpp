@@ -1,0 +1,112 @@
+// The extension rabbet._native. Its types are declared in _native.pyi.
+
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/filesystem.h>
+
+#include "arrays.hpp"
+#include "model.hpp"
+#include "text.hpp"
+
+namespace nb = nanobind;
+
+namespace rabbet::python {
+namespace {
+
+const char* exception_for(ErrorKind kind) {
+  switch (kind) {
+    case ErrorKind::InvalidModel: return "InvalidModelError";
+    case ErrorKind::InvalidInput: return "InvalidInputError";
+    case ErrorKind::Unsupported: return "UnsupportedError";
+    case ErrorKind::OutOfMemory: return "OutOfMemoryError";
+    case ErrorKind::Internal: break;
+  }
+  return "InternalError";
+}
+
+void translate(const std::exception_ptr& thrown, void* /*payload*/) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const Error& error) {
+    const nb::object type = nb::module_::import_("rabbet.errors").attr(exception_for(error.kind()));
+    PyErr_SetObject(type.ptr(), to_python(error.what()).ptr());
+  }
+}
+
+nb::object size_or_name(const Dimension& dimension) {
+  if (dimension.size) return nb::int_(*dimension.size);
+  return dimension.name.empty() ? nb::none() : nb::object(to_python(dimension.name));
+}
+
+nb::object shape_of(const TensorInfo& info) {
+  if (!info.shape) return nb::none();
+  nb::list sizes;
+  for (const Dimension& dimension : *info.shape) sizes.append(size_or_name(dimension));
+  return nb::tuple(sizes);
+}
+
+nb::list describe(const std::vector<TensorInfo>& infos) {
+  const nb::object type = nb::module_::import_("rabbet.signature").attr("TensorInfo");
+  nb::list described;
+  for (const TensorInfo& info : infos) {
+    const nb::object dtype = info.dtype ? nb::object(to_python(name_of(*info.dtype))) : nb::none();
+    described.append(type(to_python(info.name), dtype, shape_of(info)));
+  }
+  return described;
+}
+
+/// Loading, waiting, and anything else that may block, lets other threads run.
+auto without_gil(const auto& work) {
+  const nb::gil_scoped_release unlocked;
+  return work();
+}
+
+nb::dict stats_of(const BoundModel& bound) {
+  const Stats stats = without_gil([&] { return bound.model().stats(); });
+  nb::dict counts;
+  counts["compiles"] = stats.compiles;
+  counts["specializations"] = stats.specializations;
+  counts["disk_hits"] = stats.disk_hits;
+  counts["guard_misses"] = stats.guard_misses;
+  counts["evictions"] = stats.evictions;
+  counts["slices"] = stats.slices;
+  counts["variants"] = stats.variants;
+  return counts;
+}
+
+BoundModel load_file(const std::filesystem::path& path, const Options& options) {
+  return BoundModel(without_gil([&] { return Model::load(path, options); }));
+}
+
+BoundModel load_bytes(const nb::bytes& onnx, const Options& options) {
+  const auto bytes = std::as_bytes(std::span(onnx.c_str(), onnx.size()));
+  return BoundModel(without_gil([&] { return Model::from_bytes(bytes, options); }));
+}
+
+void define(nb::module_& module) {
+  import_numpy();
+  nb::register_exception_translator(translate);
+  nb::set_leak_warnings(false);  // A model that a daemon thread holds at exit is no leak.
+  module.attr("__version__") = RABBET_VERSION;
+
+  nb::class_<Options>(module, "Options").def(nb::init()).def_rw("threads", &Options::threads);
+
+  nb::class_<BoundModel>(module, "Model", nb::is_final(), nb::is_weak_referenceable(),
+                         "A loaded model. Any number of threads may call it.")
+      .def("run", &BoundModel::run,
+           "Maps input names to NumPy or DLPack arrays, which are read in place, and returns the outputs by "
+           "name.")
+      .def_prop_ro("inputs", [](const BoundModel& bound) { return describe(bound.model().inputs()); })
+      .def_prop_ro("outputs", [](const BoundModel& bound) { return describe(bound.model().outputs()); })
+      .def("stats", stats_of, "Counts of compiles, guard misses and variants since the model was loaded.")
+      .def(
+          "wait", [](const BoundModel& bound) { without_gil([&] { bound.model().wait(); }); },
+          "Blocks until background work is done.");
+
+  module.def("load_file", load_file);
+  module.def("load_bytes", load_bytes);
+}
+
+}  // namespace
+}  // namespace rabbet::python
+
+NB_MODULE(_native, module) { rabbet::python::define(module); }

@@ -1,0 +1,26 @@
+"""Runs ONNX models whose shapes change from call to call."""
+
+from rabbet._native import Model, __version__
+from rabbet.errors import (
+    Error,
+    InternalError,
+    InvalidInputError,
+    InvalidModelError,
+    OutOfMemoryError,
+    UnsupportedError,
+)
+from rabbet.loading import load
+from rabbet.signature import TensorInfo
+
+__all__ = [
+    "Error",
+    "InternalError",
+    "InvalidInputError",
+    "InvalidModelError",
+    "Model",
+    "OutOfMemoryError",
+    "TensorInfo",
+    "UnsupportedError",
+    "__version__",
+    "load",
+]

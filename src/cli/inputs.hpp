@@ -1,0 +1,25 @@
+#pragma once
+
+// What every subcommand that calls a model is told: the model, and where its inputs come from.
+
+#include <string>
+#include <vector>
+
+#include "rabbet/rabbet.hpp"
+
+namespace rabbet::cli {
+
+struct CallArguments {
+  std::string model;
+  Options options;
+  std::vector<std::string> inputs;  ///< Each "in.npz", "x=x.npy", or "x.npy" for a model's only input.
+  std::vector<std::string> shapes;  ///< Each like "x=1x128".
+};
+
+/// Reads the files, and makes up a tensor for each shape. Whether they suit the model is for it to say.
+NamedTensors gather_inputs(const Model& model, const CallArguments& arguments);
+
+/// Makes up each missing input whose shape the model fixes.
+void add_fixed_inputs(const Model& model, NamedTensors& inputs);
+
+}  // namespace rabbet::cli
