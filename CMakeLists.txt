@@ -22,8 +22,11 @@ include(cmake/layers.cmake)
 
 # A layer includes only the layers above it.
 rabbet_layer(base fmt::fmt)
+rabbet_layer(shape rabbet_base)
 rabbet_layer(graph rabbet_base)
 rabbet_layer(onnx rabbet_graph)
+rabbet_layer(ir rabbet_shape)
+rabbet_layer(ops rabbet_ir rabbet_graph)
 
 if(RABBET_CLI AND TARGET rabbet)
   add_subdirectory(src/cli)

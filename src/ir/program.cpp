@@ -1,0 +1,54 @@
+#include "ir/program.hpp"
+
+#include "base/algorithm.hpp"
+
+namespace rabbet::ir {
+
+void for_each_expr(Node& node, const std::function<void(Expr&)>& visit) {
+  const auto visit_all = [&](std::vector<Expr>& exprs) { std::ranges::for_each(exprs, visit); };
+  visit_all(node.shape);
+  std::visit(Overloaded{
+                 [&](Input& input) { visit_all(input.strides); },
+                 [&](Formula& formula) { visit(formula.value); },
+                 [&](Check& check) { visit(check.detail); },
+                 [&](State& state) { visit(state.steps); },
+                 [&](View& view) {
+                   visit_all(view.index);
+                   visit(view.valid);
+                 },
+                 [&](Contract& contract) {
+                   visit_all(contract.extents);
+                   visit_all(contract.left);
+                   visit_all(contract.right);
+                 },
+                 [](auto&) {},
+             },
+             node.primitive);
+}
+
+Digest digest_of_node(const Node& node) {
+  Hasher hash;
+  hash(node.primitive.index(), node.operands, node.dtype, node.shape);
+  std::visit(Overloaded{
+                 [&](const Input& input) { hash(input.index); },
+                 [&](const Constant& constant) { hash(constant.key); },
+                 [&](const Literal& literal) { hash_into(hash, literal.value); },
+                 [&](const Formula& formula) { hash(formula.value); },
+                 [&](const Seed& seed) { hash(seed.stream); },
+                 [&](const Elementwise& elementwise) { hash(elementwise.op); },
+                 [&](const Check& check) { hash(check.message, check.detail); },
+                 [&](const View& view) { hash_into(hash(view.index, view.valid), view.fill); },
+                 [&](const Concat& concat) { hash(concat.axis); },
+                 [&](const Scatter& scatter) { hash(scatter.combine); },
+                 [&](const Reduce& reduce) { hash(reduce.op, reduce.axes); },
+                 [&](const Scan& scan) { hash(scan.op, scan.axis); },
+                 [&](const Contract& contract) { hash(contract.extents, contract.left, contract.right); },
+                 [&](const State& state) { hash(state.loop, state.position); },
+                 [](const Gather&) {},
+                 [](const History&) {},
+             },
+             node.primitive);
+  return hash.digest();
+}
+
+}  // namespace rabbet::ir
