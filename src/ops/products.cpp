@@ -1,0 +1,81 @@
+// Matrix products.
+
+#include "ops/products.hpp"
+
+#include "ops/arithmetic.hpp"
+#include "ops/family.hpp"
+
+namespace rabbet::ops {
+
+Value matmul(Value a, Value b) {
+  Assumptions& assumptions = a.assumptions();
+  require_same_dtype(a, b);
+  assumptions.require(a.dtype() != DType::Bool, "expected numbers, not bool");
+  assumptions.require(a.rank() > 0 && b.rank() > 0 ? eq(a.size(-1), b.size(b.rank() > 1 ? -2 : 0)) : 0,
+                      "cannot multiply {} by {}", a.shape(), b.shape());
+  const auto batch_of = [](Value factor) {
+    return part_of(factor.shape(), 0, std::max(factor.rank() - 2, 0));
+  };
+  const Shape batch = ir::broadcast_shapes(assumptions, batch_of(a), batch_of(b));
+  Shape shape = batch;
+  if (a.rank() > 1) shape.push_back(a.size(-2));
+  if (b.rank() > 1) shape.push_back(b.size(-1));
+  const Expr depth = assumptions.resolve(a.size(-1));
+
+  const std::vector<Expr> at = indices_of(joined(shape, {depth}));
+  std::vector<Expr> left = ir::broadcast_index(assumptions, batch_of(a), batch, at);
+  std::vector<Expr> right = ir::broadcast_index(assumptions, batch_of(b), batch, at);
+  if (a.rank() > 1) left.push_back(at[batch.size()]);
+  left.push_back(at.back());
+  right.push_back(at.back());
+  if (b.rank() > 1) right.push_back(at[shape.size() - 1]);
+  return ir::contract({a, left}, {b, right}, shape, {depth}, arithmetic_dtype(a.dtype()));
+}
+
+Value transposed(Value matrices) {
+  Axes order = count_to(matrices.rank());
+  std::swap(order.back(), order[order.size() - 2]);
+  return transpose(matrices, order);
+}
+
+namespace {
+
+Value lower_mat_mul(Operation& op) { return cast(matmul(op.input(0), op.input(1)), op.input(0).dtype()); }
+
+Value lower_gemm(Operation& op) {
+  const Value a = with_rank(op.input(0), 2, "A");
+  const Value b = with_rank(op.input(1), 2, "B");
+  const Value c = op.optional_input(2);
+  const double alpha = op.real("alpha", 1);
+  const double beta = op.real("beta", 1);
+  Value result = matmul(op.flag("transA") ? transposed(a) : a, op.flag("transB") ? transposed(b) : b);
+  if (alpha != 1 || beta != 1) result = scaled(as_floats(result), alpha);
+  if (c && beta != 0) result = result + broadcast_to(scaled(cast(c, result.dtype()), beta), result.shape());
+  return cast(result, a.dtype());
+}
+
+Value lower_fused_mat_mul(Operation& op) {
+  const auto factor = [&](int position, std::string_view batch_flag, std::string_view matrix_flag) {
+    Value x = op.float_input(position);
+    if (op.flag(batch_flag)) {
+      Axes order = count_to(with_rank_at_least(x, 3, "a factor").rank());
+      std::rotate(order.begin(), order.begin() + 1, order.end() - 1);
+      x = transpose(x, order);
+    }
+    return op.flag(matrix_flag) && x.rank() > 1 ? transposed(x) : x;
+  };
+  const Value a = factor(0, "transBatchA", "transA");
+  return cast(scaled(matmul(a, factor(1, "transBatchB", "transB")), op.real("alpha", 1)), a.dtype());
+}
+
+constexpr auto operators = std::to_array<Operator>({
+    {"Gemm", 7, lower_gemm},
+    {"MatMul", 1, lower_mat_mul},
+    {"FusedMatMul", 1, lower_fused_mat_mul, microsoft},
+});
+
+}  // namespace
+
+Family product_operators() { return operators; }
+
+}  // namespace rabbet::ops

@@ -1,0 +1,55 @@
+#include "ops/registry.hpp"
+
+#include "ops/family.hpp"
+
+namespace rabbet::ops {
+namespace {
+
+/// A later opset may change what any operator means.
+constexpr std::int64_t newest_opset = 29;
+
+constexpr std::array families{
+    activation_operators, arithmetic_operators, convolution_operators,   generator_operators,
+    indexing_operators,   layout_operators,     normalization_operators, pooling_operators,
+    product_operators,    reduction_operators,  slicing_operators,
+};
+
+const Operator* find_operator(const graph::Node& node) {
+  static const auto by_name = [] {
+    std::map<std::pair<std::string_view, std::string_view>, const Operator*> all;
+    for (const auto family : families) {
+      for (const Operator& entry : family()) all[{entry.domain, entry.name}] = &entry;
+    }
+    return all;
+  }();
+  const auto found = by_name.find({node.domain, node.op_type});
+  if (found == by_name.end() || node.opset < found->second->since || node.opset > newest_opset)
+    return nullptr;
+  return found->second;
+}
+
+}  // namespace
+
+bool is_supported(const graph::Node& node) { return find_operator(node) != nullptr; }
+
+Values lower(Operation& operation) {
+  const Operator* entry = find_operator(operation.node());
+  ensure(entry != nullptr, "an unsupported operator is traced");
+  Values outputs = std::visit([&](auto function) { return Values{function(operation)}; }, entry->lower);
+  operation.reject_the_rest();
+
+  outputs.resize(operation.node().outputs.size());
+  for (const int position : count_to(outputs.size())) {
+    Value& output = outputs[position];
+    if (!operation.wants_output(position)) {
+      output = Value();
+    } else if (!output) {
+      unsupported("output {}", position);
+    } else if (output.shape().size() > Dims::max_rank) {
+      unsupported("a result with {} axes; the limit is {}", output.rank(), Dims::max_rank);
+    }
+  }
+  return outputs;
+}
+
+}  // namespace rabbet::ops

@@ -1,0 +1,73 @@
+#include "ops/windows.hpp"
+
+#include "ops/family.hpp"
+
+namespace rabbet::ops {
+
+Shape sizes_attribute(Operation& op, std::string_view name, std::size_t count, std::int64_t least) {
+  Shape sizes = op.list(name).value_or(Shape());
+  if (sizes.empty()) sizes.assign(count, least);
+  const auto is_possible = [&](const Expr& size) { return Interval{least, max_size}.contains(size.range()); };
+  if (sizes.size() != count || !std::ranges::all_of(sizes, is_possible)) {
+    invalid_model("expected {} numbers of at least {} in '{}', not {}", count, least, name,
+                  op.assumptions().describe(sizes));
+  }
+  return sizes;
+}
+
+Windows stated_windows(Operation& op, const Shape& kernel) {
+  const std::size_t rank = kernel.size();
+  const Shape strides = sizes_attribute(op, "strides", rank, 1);
+  const Shape dilations = sizes_attribute(op, "dilations", rank, 1);
+  const Shape pads = sizes_attribute(op, "pads", 2 * rank, 0);
+  return map_to_vector(count_to(rank), [&](int i) {
+    op.require(kernel[i] > 0, "the kernel {} is empty", kernel);
+    return Window{kernel[i], strides[i], dilations[i], pads[i], pads[rank + i]};
+  });
+}
+
+void share_padding(Window& window, const Expr& total, bool upper) {
+  window.before = upper ? floor_div(total, 2) : ceil_div(total, 2);
+  window.after = total - window.before;
+}
+
+std::string_view auto_pad_of(Operation& op) {
+  return op.choice("auto_pad", {"NOTSET", "", "VALID", "SAME_UPPER", "SAME_LOWER"});
+}
+
+Windows sliding_windows(Operation& op, const Shape& sizes, const Shape& kernel, bool round_up) {
+  const std::string_view auto_pad = auto_pad_of(op);
+  Windows windows = stated_windows(op, kernel);
+  for (const int i : count_to(windows.size())) {
+    Window& window = windows[i];
+    if (auto_pad.starts_with("SAME")) {
+      const Expr after_last_start = floor_mod(sizes[i] - 1, window.stride);
+      share_padding(window, max(window.span() - 1 - after_last_start, 0), auto_pad == "SAME_UPPER");
+      window.count = ceil_div(sizes[i], window.stride);
+      continue;
+    }
+    if (auto_pad == "VALID") window.before = window.after = 0;
+    if (round_up) window.overhang = window.stride - 1;
+    const Expr room = window.before + sizes[i] + window.after + window.overhang - window.span();
+    op.require(room >= 0, "a window that spans {} does not fit an axis of size {} with padding {} and {}",
+               window.span(), sizes[i], window.before, window.after);
+    // Rounding up adds no window that starts past the tensor.
+    const Expr last_start = round_up ? min(room, window.before + sizes[i] - 1) : room;
+    window.count = floor_div(last_start, window.stride) + 1;
+  }
+  return windows;
+}
+
+Value padded(Value x, const Windows& windows, ir::Number fill) {
+  const Shape after =
+      map_to_vector(windows, [](const Window& window) { return window.after + window.overhang; });
+  return with_border(x, joined({0, 0}, map_to_vector(windows, &Window::before)), joined({0, 0}, after), fill);
+}
+
+std::vector<Expr> tap_positions(const Windows& windows, std::span<const Expr> which,
+                                std::span<const Expr> taps) {
+  return map_to_vector(count_to(windows.size()),
+                       [&](int i) { return windows[i].position(which[i], taps[i]); });
+}
+
+}  // namespace rabbet::ops
