@@ -3,10 +3,11 @@
 import time
 
 import numpy as np
-import rabbet
 from huggingface_hub import hf_hub_download
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
+
+import rabbet
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 SENTENCES = [
