@@ -85,8 +85,7 @@ Value gated(Operation& op, Value gate) {
 /// The activation of the first input plus the second, if there is one.
 template <Value (*activation)(Value)>
 Value biased(Operation& op, Value x) {
-  const Value bias = widened(op.optional_input(1));
-  return activation(bias ? x + bias : x);
+  return activation(plus_bias(x, op.optional_input(1)));
 }
 
 Value lower_quick_gelu(Operation& op, Value x) { return swish(x, op.real("alpha", 1.702F)); }

@@ -57,7 +57,9 @@ Value lower_mod(Operation& op) {
   const Value safe = is_signed_integer(divisor.dtype()) ? where(equal(divisor, -1), 1, divisor) : divisor;
   const Value remainder = apply(Op::Rem, op.input(0), safe);
   if (op.flag("fmod")) return remainder;
-  return where(~equal(remainder, 0) & ((remainder < 0) ^ (divisor < 0)), remainder + divisor, remainder);
+  const Value floored = where((remainder < 0) ^ (divisor < 0), remainder + divisor, remainder);
+  return where(equal(remainder, 0), where(divisor < 0, -0.0, op.builder().literal(0, divisor.dtype())),
+               floored);
 }
 
 /// By squaring, so that it is exact. Past the 63rd power only 0, 1 and -1 fit, for which the parity decides.

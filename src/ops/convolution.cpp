@@ -1,13 +1,10 @@
 #include "ops/convolution.hpp"
 
 #include "ops/family.hpp"
-#include "ops/windows.hpp"
 
 namespace rabbet::ops {
-namespace {
 
-/// The spatial sizes of the weights, which the attribute kernel_shape may repeat.
-Shape kernel_of(Operation& op, Value x, Value weights) {
+Shape kernel_of_weights(Operation& op, Value x, Value weights) {
   require_same_dtype(x, weights);
   Shape kernel = part_of(with_rank(weights, with_rank_at_least(x, 3, "X").rank(), "W").shape(), 2);
   const Shape stated = op.list("kernel_shape").value_or(Shape());
@@ -16,7 +13,7 @@ Shape kernel_of(Operation& op, Value x, Value weights) {
   return stated;
 }
 
-Value grouped_convolution(Value x, Value weights, const Expr& groups, const Windows& windows) {
+Value convolve(Value x, Value weights, const Expr& groups, const Windows& windows) {
   const Expr& inputs = weights.size(1);
   const Expr outputs = floor_div(weights.size(0), groups);
   x.assumptions().require(eq(x.size(1), inputs * groups) && eq(weights.size(0), outputs * groups),
@@ -37,12 +34,19 @@ Value grouped_convolution(Value x, Value weights, const Expr& groups, const Wind
                  joined({x.size(0), groups * outputs}, counts));
 }
 
-Value with_bias(Operation& op, Value y) {
-  const Value bias = widened(op.optional_input(2));
-  return cast(bias ? y + along_axis(bias, y, 1, "B") : y, op.input(0).dtype());
+Value convolve(Operation& op, Value x, Value weights) {
+  const Shape kernel = kernel_of_weights(op, x, weights);
+  return convolve(x, weights, op.positive("group", 1), sliding_windows(op, part_of(x.shape(), 2), kernel));
 }
 
-Value lower_conv(Operation& op) { return with_bias(op, convolve(op, op.float_input(0), op.input(1))); }
+Value with_bias(Value y, Value bias) { return bias ? y + along_axis(widened(bias), y, 1, "the bias") : y; }
+
+namespace {
+
+Value lower_conv(Operation& op) {
+  const Value x = op.float_input(0);
+  return cast(with_bias(convolve(op, x, op.input(1)), op.optional_input(2)), x.dtype());
+}
 
 /// Here a window's padding is cropped from the result, and its count is the size of what remains.
 Windows transposed_windows(Operation& op, const Shape& sizes, const Shape& kernel) {
@@ -88,7 +92,7 @@ Value weights_by_phase(Value weights, const Windows& windows) {
 /// Each phase, a position modulo the stride, is a plain convolution, so no zeros are put between the inputs.
 Value lower_conv_transpose(Operation& op) {
   const Value x = op.float_input(0);
-  const Shape kernel = kernel_of(op, x, op.input(1));
+  const Shape kernel = kernel_of_weights(op, x, op.input(1));
   const Windows windows = transposed_windows(op, part_of(x.shape(), 2), kernel);
   const Value weights = weights_by_phase(op.input(1), windows);
   const Expr groups = op.positive("group", 1);
@@ -125,21 +129,38 @@ Value lower_conv_transpose(Operation& op) {
   Value y = reshape(phases, merged);
   for (const int i : count_to(windows.size()))
     y = slice(y, 2 + i, floor_mod(windows[i].before, windows[i].stride), windows[i].count);
-  return with_bias(op, y);
+  return cast(with_bias(y, op.optional_input(2)), x.dtype());
+}
+
+Value lower_col2im(Operation& op) {
+  const Value columns = with_rank(op.input(0), 3, "the input");
+  const Shape sizes = op.sizes(op.input(1));
+  const Shape kernel = op.sizes(with_shape(op.input(2), {std::ssize(sizes)}, "block_shape"));
+  const Windows windows = sliding_windows(op, sizes, kernel);
+  const Shape outer{columns.size(0), floor_div(columns.size(1), product(kernel))};
+  const Shape counts = map_to_vector(windows, &Window::count);
+  const Shape shape = joined(joined(outer, kernel), counts);
+  const Value taps = reshape(
+      with_shape(columns, {outer[0], outer[1] * product(kernel), product(counts)}, "the input"), shape);
+
+  const std::vector<Expr> at = indices_of(shape);
+  const Shape targets =
+      joined({at[0], at[1]}, tap_positions(windows, part_of(at, 2 + std::ssize(sizes)), part_of(at, 2)));
+  const Values positions =
+      map_to_vector(targets, [&](const Expr& target) { return op.builder().formula(target, shape); });
+  const Value blank = padded(op.builder().literal(0, columns.dtype(), joined(outer, sizes)), windows, 0);
+  Value image = scatter(blank, positions, taps, columns.dtype() == DType::Bool ? Op::Max : Op::Add);
+  for (const int i : count_to(sizes.size())) image = slice(image, 2 + i, windows[i].before, sizes[i]);
+  return image;
 }
 
 constexpr auto operators = std::to_array<Operator>({
+    {"Col2Im", 18, lower_col2im},
     {"Conv", 1, lower_conv},
     {"ConvTranspose", 1, lower_conv_transpose},
 });
 
 }  // namespace
-
-Value convolve(Operation& op, Value x, Value weights) {
-  const Shape kernel = kernel_of(op, x, weights);
-  return grouped_convolution(x, weights, op.positive("group", 1),
-                             sliding_windows(op, part_of(x.shape(), 2), kernel));
-}
 
 Family convolution_operators() { return operators; }
 

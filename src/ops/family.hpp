@@ -29,14 +29,27 @@ using Family = std::span<const Operator>;
 
 Family activation_operators();
 Family arithmetic_operators();
+Family attention_operators();
 Family convolution_operators();
+Family einsum_operators();
+Family fused_attention_operators();
 Family generator_operators();
 Family indexing_operators();
 Family layout_operators();
+Family loss_operators();
 Family normalization_operators();
+Family packing_operators();
 Family pooling_operators();
 Family product_operators();
+Family quantization_operators();
+Family random_operators();
+Family recurrent_operators();
 Family reduction_operators();
+Family resize_operators();
+Family rotary_operators();
+Family sampling_operators();
+Family signal_operators();
 Family slicing_operators();
+Family stateful_operators();
 
 }  // namespace rabbet::ops

@@ -8,13 +8,10 @@
 namespace rabbet::ops {
 namespace {
 
-Shape with_axis_replaced(const Shape& list, int axis, const Shape& replacement) {
-  return joined(joined(part_of(list, 0, axis), replacement), part_of(list, axis + 1));
-}
-
 /// The indices as a formula, if they are one, or are constants that step evenly.
 std::optional<Expr> formula_of(Value indices) {
   if (const auto* formula = indices.node().as<ir::Formula>()) return formula->value;
+  if (const auto number = literal_of(indices)) return std::get<std::int64_t>(*number);
   const auto elements = ir::constant_elements_of(indices);
   const auto is_small = [](auto element) {
     return element && Interval{-max_size, max_size}.contains(*element);
@@ -54,10 +51,8 @@ Value gather_along(Value data, int axis, Value positions) {
   const int end = axis + positions.rank();
   const std::vector<Expr> at = indices_of(shape);
   const Value spread = view(positions, shape, part_of(at, axis, end));
-  if (const auto* formula = spread.node().as<ir::Formula>())
-    return view(data, shape, joined(joined(part_of(at, 0, axis), {formula->value}), part_of(at, end)));
-  if (const auto number = literal_of(spread))
-    return view(data, shape, joined(joined(part_of(at, 0, axis), {std::get<0>(*number)}), part_of(at, end)));
+  if (const auto formula = formula_of(spread))
+    return view(data, shape, joined(joined(part_of(at, 0, axis), {*formula}), part_of(at, end)));
 
   Values all = own_positions(data.builder(), shape);
   all.insert(all.erase(all.begin() + axis, all.begin() + end), spread);
@@ -127,23 +122,35 @@ Value lower_gather_nd(Operation& op) {
   return gather(data, positions, shape);
 }
 
-std::optional<Op> combiner_of(Operation& op) {
-  const std::string_view name = op.choice("reduction", {"none", "add", "mul", "min", "max"});
-  const bool logical = op.input(0).dtype() == DType::Bool;
-  if (name == "add") return logical ? Op::Max : Op::Add;
-  if (name == "mul") return logical ? Op::Min : Op::Mul;
-  if (name == "none") return std::nullopt;
-  return name == "min" ? Op::Min : Op::Max;
+/// The mean of each element of the data and the updates that reach it. Integers round down.
+Value scatter_mean(Value data, const Values& positions, Value updates) {
+  const DType wide = is_float(data.dtype()) ? DType::F64 : DType::I64;
+  const auto ones = [&](Value like) { return data.builder().literal(1, wide, like.shape()); };
+  const Value counts = scatter(ones(data), positions, ones(updates), Op::Add);
+  const Value sums = scatter(cast(data, wide), positions, cast(updates, wide), Op::Add);
+  if (is_float(wide)) return cast(sums / counts, data.dtype());
+  return cast(where(sums < 0, sums - (counts - 1), sums) / counts, data.dtype());
+}
+
+Value scatter_as_stated(Operation& op, Value data, const Values& positions, Value updates) {
+  require_same_dtype(data, updates);
+  const std::string_view name = op.choice("reduction", {"none", "add", "mul", "min", "max", "mean"});
+  if (name == "none") return scatter(data, positions, updates);
+  if (name == "mean") return scatter_mean(data, positions, updates);
+  const bool logical = data.dtype() == DType::Bool;
+  if (name == "add") return scatter(data, positions, updates, logical ? Op::Max : Op::Add);
+  if (name == "mul") return scatter(data, positions, updates, logical ? Op::Min : Op::Mul);
+  return scatter(data, positions, updates, name == "min" ? Op::Min : Op::Max);
 }
 
 Value lower_scatter_elements(Operation& op) {
   const Value updates = with_shape(op.input(2), op.input(1).shape(), "updates");
-  return scatter(op.input(0), element_positions(op, op.input(0), op.input(1)), updates, combiner_of(op));
+  return scatter_as_stated(op, op.input(0), element_positions(op, op.input(0), op.input(1)), updates);
 }
 
 Value lower_scatter_nd(Operation& op) {
   const auto [shape, positions] = select_by_coordinates(op, op.input(0), op.input(1), 0);
-  return scatter(op.input(0), positions, with_shape(op.input(2), shape, "updates"), combiner_of(op));
+  return scatter_as_stated(op, op.input(0), positions, with_shape(op.input(2), shape, "updates"));
 }
 
 /// The positions at which a bool vector is true. Their number ends the slice.
@@ -156,8 +163,6 @@ Value true_positions(Operation& op, Value condition) {
                                iota(op.builder(), condition.shape(), 0));
   return slice(filled, 0, 0, count);
 }
-
-Value flattened(Value x) { return reshape(x, {product(x.shape())}); }
 
 Value lower_non_zero(Operation& op) {
   const Value x = op.input(0);
@@ -183,10 +188,7 @@ Value lower_compress(Operation& op) {
 Value lower_reverse_sequence(Operation& op) {
   const Value x = with_rank_at_least(op.input(0), 2, "the input");
   const Axes axes = checked_axes(op, Shape{op.integer("batch_axis", 1), op.integer("time_axis", 0)}, 2);
-  const Value given = cast(op.input(1), DType::I64);
-  const Value lengths = checked((given >= 0) & (given <= x.size(axes[1])), given, 0,
-                                "the length {0} is out of range for {1} steps", x.size(axes[1]));
-  const Value length = along_axis(lengths, x, axes[0], "sequence_lens");
+  const Value length = along_axis(checked_lengths(op.input(1), x.size(axes[1])), x, axes[0], "sequence_lens");
   Values positions = own_positions(op.builder(), x.shape());
   Value& time = positions[axes[1]];
   time = where(time < length, length - 1 - time, time);

@@ -2,6 +2,7 @@
 
 #include "ops/arithmetic.hpp"
 #include "ops/family.hpp"
+#include "ops/indexing.hpp"
 #include "ops/reductions.hpp"
 
 namespace rabbet::ops {
@@ -29,8 +30,7 @@ Normalized standardize(Value x, const Axes& axes, double epsilon) {
 }
 
 Value affine(Value x, Value scale, Value bias) {
-  const auto like_x = [&](Value parameter) { return broadcast_to(cast(parameter, x.dtype()), x.shape()); };
-  return bias ? x * like_x(scale) + like_x(bias) : x * like_x(scale);
+  return plus_bias(x * broadcast_to(cast(scale, x.dtype()), x.shape()), bias);
 }
 
 namespace {
@@ -38,9 +38,7 @@ namespace {
 double epsilon_of(Operation& op) { return op.real("epsilon", 1e-5F); }
 
 Value hardmax(Value x, const Axes& axes) {
-  const Value rows = reshape(x, joined(joined(part_of(x.shape(), 0, axes.front()),
-                                              {product(part_of(x.shape(), axes.front(), axes.back() + 1))}),
-                                       part_of(x.shape(), axes.back() + 1)));
+  const Value rows = merge_axes(x, axes.front(), axes.back());
   const Value first = position_of_extreme(Op::Max, rows, axes.front());
   return reshape(equal(iota(x.builder(), rows.shape(), axes.front()), first), x.shape());
 }
@@ -78,11 +76,8 @@ Value lower_instance_normalization(Operation& op) {
 
 Value lower_group_normalization(Operation& op) {
   const Value x = with_rank_at_least(op.float_input(0), 2, "X");
-  const Expr count = op.positive("num_groups");
-  op.require(eq(floor_mod(x.size(1), count), 0), "{} channels do not make {} groups", x.size(1), count);
   const Value wide = op.dtype("stash_type") == DType::F64 ? cast(x, DType::F64) : widened(x);
-  const Value groups =
-      reshape(wide, joined({x.size(0), count, floor_div(x.size(1), count)}, part_of(x.shape(), 2)));
+  const Value groups = split_axis(wide, 1, op.positive("num_groups"));
   const Value normalized = standardize(groups, axes_from(2, groups.rank()), epsilon_of(op)).result;
   // At first, the scale and the bias were given for each group.
   const Value result = affine_by_channel(op, op.opset() < 21 ? normalized : reshape(normalized, x.shape()));
@@ -121,9 +116,10 @@ Values lower_batch_normalization(Operation& op) {
 
 Value lower_mean_variance_normalization(Operation& op) {
   const Value x = op.float_input(0);
-  const Axes axes = checked_axes(op, op.list("axes").value_or(Shape{0, 2, 3}), x.rank());
+  Axes axes = checked_axes(op, op.list("axes").value_or(Shape{0, 2, 3}), x.rank());
+  if (axes.empty()) axes = count_to(x.rank());
   const Value centred = widened(x) - mean(widened(x), axes);
-  const double epsilon = op.real("epsilon", op.opset() < 29 ? 1e-9F : 0);
+  const double epsilon = op.real("epsilon", 1e-9F);
   return cast(centred / (sqrt(mean(square(centred), axes)) + epsilon), x.dtype());
 }
 
@@ -151,13 +147,32 @@ template <Normalized (*normalize)(Value, const Axes&, double)>
 Values lower_skip_normalization(Operation& op) {
   const Value x = with_rank_at_least(op.float_input(0), 1, "the input");
   const bool has_shift = normalize == standardize;
-  Value total = widened(x) + broadcast_to(widened(op.input(1)), x.shape());
-  if (const Value bias = op.optional_input(has_shift ? 4 : 3))
-    total = total + broadcast_to(widened(bias), x.shape());
+  const Value total = plus_bias(plus_bias(widened(x), op.input(1)), op.optional_input(has_shift ? 4 : 3));
   const auto [result, centre, inverse_deviation] =
       normalize(total, {x.rank() - 1}, op.real("epsilon", 1e-12F));
   const Value y = affine(result, op.input(2), has_shift ? op.optional_input(3) : Value());
   return {cast(y, x.dtype()), centre, inverse_deviation, cast(total, x.dtype())};
+}
+
+/// Outputs: the normalised sum of the embeddings, the length of each sequence, and that sum.
+Values lower_embed_layer_normalization(Operation& op) {
+  const Value words = with_rank(op.input(0), 2, "input_ids");
+  const auto embed = [&](int table, Value ids) {
+    return widened(
+        look_up(with_rank(op.float_input(table), 2, "an embedding"), 0, broadcast_to(ids, words.shape())));
+  };
+  const Value positions = op.optional_input(8);
+  Value total = embed(2, words) + embed(3, positions ? positions : iota(op.builder(), words.shape(), 1));
+  if (const Value segments = op.optional_input(1)) total = total + embed(4, segments);
+  const Value y =
+      affine(standardize(total, {2}, op.real("epsilon", 1e-12F)).result, op.input(5), op.input(6));
+
+  op.ignore("mask_index_type");
+  const Value mask = op.optional_input(7);
+  const Value kept =
+      mask ? with_shape(mask, words.shape(), "the mask") : op.builder().literal(0, DType::I32, words.shape());
+  const DType dtype = op.input(2).dtype();
+  return {cast(y, dtype), reduce(Op::Add, cast(equal(kept, 1), DType::I32), {1}), cast(total, dtype)};
 }
 
 constexpr auto operators = std::to_array<Operator>({
@@ -174,6 +189,7 @@ constexpr auto operators = std::to_array<Operator>({
     {"RMSNormalization", 23, lower_layer_normalization<rms_normalize>},
     {"SimplifiedLayerNormalization", 1, lower_layer_normalization<rms_normalize>},
     {"Softmax", 1, lower_along_axis<softmax>},
+    {"EmbedLayerNormalization", 1, lower_embed_layer_normalization, microsoft},
     {"SkipLayerNormalization", 1, lower_skip_normalization<standardize>, microsoft},
     {"SkipSimplifiedLayerNormalization", 1, lower_skip_normalization<rms_normalize>, microsoft},
 });

@@ -97,6 +97,20 @@ Value lower_lp_pool(Operation& op) {
   return cast(reshape(y, part_of(y.shape(), 0, x.rank())), x.dtype());
 }
 
+Value lower_max_unpool(Operation& op) {
+  const Value x = op.input(0);
+  Shape shape = part_of(with_rank_at_least(x, 3, "X").shape(), 0, 2);
+  for (const Window& window : stated_windows(op, kernel_of(op, x))) {
+    const Expr& count = x.shape()[shape.size()];
+    shape.push_back((count - 1) * window.stride + window.span() - window.before - window.after);
+  }
+  if (const Value stated = op.optional_input(2))
+    shape = op.sizes(with_shape(stated, {x.rank()}, "output_shape"));
+  for (const Expr& size : shape) op.require(size >= 0, "the result would have the shape {}", shape);
+  const Value offsets = checked_positions(with_shape(op.input(1), x.shape(), "I"), product(shape));
+  return reshape(scatter(op.builder().literal(0, x.dtype(), {product(shape)}), Values{offsets}, x), shape);
+}
+
 template <Value (*reduction)(Value, const Axes&)>
 Value lower_global_pool(Operation& op) {
   const Value x = with_rank_at_least(op.float_input(0), 2, "X");
@@ -115,6 +129,7 @@ constexpr auto operators = std::to_array<Operator>({
     {"GlobalMaxPool", 1, lower_global_pool<greatest>},
     {"LpPool", 2, lower_lp_pool},
     {"MaxPool", 1, lower_max_pool},
+    {"MaxUnpool", 9, lower_max_unpool},
 });
 
 }  // namespace

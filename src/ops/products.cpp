@@ -4,6 +4,7 @@
 
 #include "ops/arithmetic.hpp"
 #include "ops/family.hpp"
+#include "ops/indexing.hpp"
 
 namespace rabbet::ops {
 
@@ -33,6 +34,7 @@ Value matmul(Value a, Value b) {
 }
 
 Value transposed(Value matrices) {
+  if (matrices.rank() < 2) return matrices;
   Axes order = count_to(matrices.rank());
   std::swap(order.back(), order[order.size() - 2]);
   return transpose(matrices, order);
@@ -43,14 +45,14 @@ namespace {
 Value lower_mat_mul(Operation& op) { return cast(matmul(op.input(0), op.input(1)), op.input(0).dtype()); }
 
 Value lower_gemm(Operation& op) {
-  const Value a = with_rank(op.input(0), 2, "A");
+  const Value a = op.opset() < 29 ? with_rank(op.input(0), 2, "A") : op.input(0);
   const Value b = with_rank(op.input(1), 2, "B");
   const Value c = op.optional_input(2);
   const double alpha = op.real("alpha", 1);
   const double beta = op.real("beta", 1);
   Value result = matmul(op.flag("transA") ? transposed(a) : a, op.flag("transB") ? transposed(b) : b);
   if (alpha != 1 || beta != 1) result = scaled(as_floats(result), alpha);
-  if (c && beta != 0) result = result + broadcast_to(scaled(cast(c, result.dtype()), beta), result.shape());
+  if (c && beta != 0) result = plus_bias(result, scaled(cast(c, result.dtype()), beta));
   return cast(result, a.dtype());
 }
 
@@ -62,14 +64,30 @@ Value lower_fused_mat_mul(Operation& op) {
       std::rotate(order.begin(), order.begin() + 1, order.end() - 1);
       x = transpose(x, order);
     }
-    return op.flag(matrix_flag) && x.rank() > 1 ? transposed(x) : x;
+    return op.flag(matrix_flag) ? transposed(x) : x;
   };
   const Value a = factor(0, "transBatchA", "transA");
   return cast(scaled(matmul(a, factor(1, "transBatchB", "transB")), op.real("alpha", 1)), a.dtype());
 }
 
+/// Each token has its own matrices, so this is a sum over gathered weights and not a contraction.
+Value lower_grouped_mat_mul(Operation& op) {
+  const Value x = with_rank(op.input(0), 2, "the input");
+  const Value given = with_rank(op.input(1), 3, "the weights");
+  const Value weights = op.flag("transB") ? transposed(given) : given;
+  const Value groups = with_rank(op.input(2), 2, "group_indices");
+  op.require(eq(weights.size(1), x.size(1)) && eq(groups.size(0), x.size(0)),
+             "an input of shape {} does not fit weights of shape {} and indices of shape {}", x.shape(),
+             given.shape(), groups.shape());
+  Value y = reduce(Op::Add, widened(unsqueeze(x, Axes{1, 3})) * widened(look_up(weights, 0, groups)), {2});
+  if (const Value bias = op.optional_input(3))
+    y = y + widened(look_up(with_shape(bias, {weights.size(0), weights.size(2)}, "the bias"), 0, groups));
+  return cast(y, x.dtype());
+}
+
 constexpr auto operators = std::to_array<Operator>({
     {"Gemm", 7, lower_gemm},
+    {"GroupedMatMul", 29, lower_grouped_mat_mul},
     {"MatMul", 1, lower_mat_mul},
     {"FusedMatMul", 1, lower_fused_mat_mul, microsoft},
 });

@@ -88,11 +88,29 @@ Value lower_cumulative(Operation& op) {
   return in_order(scan(combine, x, axis));
 }
 
+Value log_add_exp(Value a, Value b) {
+  const Value peak = maximum(a, b);
+  return where(abs(peak) < HUGE_VAL, peak + apply(Op::Log1p, exp(-abs(a - b))), peak);
+}
+
+Value lower_log_cum_sum_exp(Operation& op) {
+  const Value x = widened(op.float_input(0));
+  const int axis = checked_axis(op.integer("axis", 0), x.rank());
+  const Value nothing = op.builder().literal(-HUGE_VAL, x.dtype(), with_axis_replaced(x.shape(), axis, {}));
+  const Values history = ir::recur(x.size(axis), Values{nothing}, [&](const Expr& step, auto states) {
+    return Values{log_add_exp(states[0], take(x, axis, step))};
+  });
+  const std::vector<Expr> at = indices_of(x.shape());
+  return cast(view(history[0], x.shape(), joined({at[axis] + 1}, with_axis_replaced(at, axis, {}))),
+              op.input(0).dtype());
+}
+
 constexpr auto operators = std::to_array<Operator>({
     {"ArgMax", 1, lower_arg_extreme<Op::Max>},
     {"ArgMin", 1, lower_arg_extreme<Op::Min>},
     {"CumProd", 26, lower_cumulative<Op::Mul>},
     {"CumSum", 11, lower_cumulative<Op::Add>},
+    {"LogCumSumExp", 29, lower_log_cum_sum_exp},
     {"ReduceL1", 1, lower_reduce<l1_norm>},
     {"ReduceL2", 1, lower_reduce<l2_norm>},
     {"ReduceLogSum", 1, lower_reduce<log_sum>},

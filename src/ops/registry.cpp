@@ -9,9 +9,14 @@ namespace {
 constexpr std::int64_t newest_opset = 29;
 
 constexpr std::array families{
-    activation_operators, arithmetic_operators, convolution_operators,   generator_operators,
-    indexing_operators,   layout_operators,     normalization_operators, pooling_operators,
-    product_operators,    reduction_operators,  slicing_operators,
+    activation_operators,  arithmetic_operators,    attention_operators,
+    convolution_operators, einsum_operators,        fused_attention_operators,
+    generator_operators,   indexing_operators,      layout_operators,
+    loss_operators,        normalization_operators, packing_operators,
+    pooling_operators,     product_operators,       quantization_operators,
+    random_operators,      recurrent_operators,     reduction_operators,
+    resize_operators,      rotary_operators,        sampling_operators,
+    signal_operators,      slicing_operators,       stateful_operators,
 };
 
 const Operator* find_operator(const graph::Node& node) {

@@ -4,17 +4,6 @@
 
 namespace rabbet::ops {
 
-Shape sizes_attribute(Operation& op, std::string_view name, std::size_t count, std::int64_t least) {
-  Shape sizes = op.list(name).value_or(Shape());
-  if (sizes.empty()) sizes.assign(count, least);
-  const auto is_possible = [&](const Expr& size) { return Interval{least, max_size}.contains(size.range()); };
-  if (sizes.size() != count || !std::ranges::all_of(sizes, is_possible)) {
-    invalid_model("expected {} numbers of at least {} in '{}', not {}", count, least, name,
-                  op.assumptions().describe(sizes));
-  }
-  return sizes;
-}
-
 Windows stated_windows(Operation& op, const Shape& kernel) {
   const std::size_t rank = kernel.size();
   const Shape strides = sizes_attribute(op, "strides", rank, 1);

@@ -24,9 +24,6 @@ struct Window {
 
 using Windows = std::vector<Window>;
 
-/// A list attribute with `count` elements, none below `least`, which is also what each is by default.
-Shape sizes_attribute(Operation& op, std::string_view name, std::size_t count, std::int64_t least);
-
 /// From the attributes strides, dilations and pads. The counts are not yet known.
 Windows stated_windows(Operation& op, const Shape& kernel);
 
