@@ -68,16 +68,24 @@ std::int64_t element_offset(const Tensor& tensor, std::int64_t position) {
   return offset;
 }
 
-Tensor dense_copy(const Tensor& tensor) {
-  Tensor copy = Tensor::allocate(tensor.dtype, tensor.shape);
-  const std::int64_t count = tensor.element_count();
-  const std::int64_t size = size_of(tensor.dtype);
-  const std::int64_t run = tensor.is_dense() ? count : 1;
+void copy_elements(const Tensor& from, const Tensor& to) {
+  const std::int64_t count = from.element_count();
+  const std::int64_t size = size_of(from.dtype);
+  std::int64_t run = 1;
+  for (std::size_t axis = from.shape.size(); axis-- > 0;) {
+    if (from.shape[axis] != 1 && (from.strides[axis] != run || to.strides[axis] != run)) break;
+    run *= from.shape[axis];
+  }
   for (std::int64_t position = 0; position < count; position += run) {
-    std::memcpy(static_cast<std::byte*>(copy.data) + (position * size),
-                static_cast<const std::byte*>(tensor.data) + (element_offset(tensor, position) * size),
+    std::memcpy(static_cast<std::byte*>(to.data) + (element_offset(to, position) * size),
+                static_cast<const std::byte*>(from.data) + (element_offset(from, position) * size),
                 run * size);
   }
+}
+
+Tensor dense_copy(const Tensor& tensor) {
+  Tensor copy = Tensor::allocate(tensor.dtype, tensor.shape);
+  copy_elements(tensor, copy);
   return copy;
 }
 

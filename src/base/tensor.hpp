@@ -9,6 +9,9 @@ namespace rabbet {
 /// Such as "[2, 3]".
 std::string to_string(const Dims& dims);
 
+/// Between tensors of one dtype and shape.
+void copy_elements(const Tensor& from, const Tensor& to);
+
 /// A dense tensor with the same elements, which it owns.
 Tensor dense_copy(const Tensor& tensor);
 

@@ -76,7 +76,7 @@ std::vector<Value> recur(const Expr& steps, std::span<const Value> initial, cons
   const std::vector<Value> states = map_to_vector(positions, [&](int i) {
     return builder.add(State{loop, i, steps}, {initial[i]}, initial[i].dtype(), initial[i].shape());
   });
-  const std::vector<Value> next = body(Expr::index(step_index, steps), states);
+  const std::vector<Value> next = body(Expr::index(step_index + loop, steps), states);
   return map_to_vector(positions, [&](int i) {
     Shape shape{steps + 1};
     append(shape, states[i].shape());

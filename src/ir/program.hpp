@@ -92,7 +92,8 @@ struct Contract {
   std::vector<Expr> right;
 };
 
-/// The index that counts the steps of a sequential loop. Such loops do not nest.
+/// The steps of sequential loop n are counted by the index with the id step_index + n. Such loops do not
+/// nest.
 inline constexpr int step_index = 1 << 20;
 
 /// What a sequential loop holds at the start of the current step. Its operand is the value before the first.

@@ -41,7 +41,7 @@ class NodeVerifier {
 
   void ranges_over(const Expr& expr, std::size_t index_count) const {
     for_each_atom(expr, [&](const Atom& atom) {
-      if (atom.kind != Atom::Kind::Index || atom.id == step_index) return;
+      if (atom.kind != Atom::Kind::Index || atom.id >= step_index) return;
       rule(std::cmp_less(atom.id, index_count), "every index belongs to an axis");
     });
   }

@@ -21,30 +21,31 @@ bool occurs_in(const Expr& expr, const Atom& atom) {
 
 }  // namespace
 
-Assumptions::Assumptions(std::span<const Tensor> inputs)
-    : inputs_(inputs), evaluator_([this](const Atom& atom) {
+Assumptions::Assumptions(std::vector<InputForm> inputs, Reader read)
+    : read_(std::move(read)), guard_{.inputs = std::move(inputs)}, evaluator_([this](const Atom& atom) {
         return atom.kind == Kind::Symbol ? std::optional<Expr>(hints_[atom.id]) : std::nullopt;
       }) {
-  for (const Tensor& input : inputs)
-    guard_.inputs.push_back({input.dtype, static_cast<int>(input.shape.size())});
   restart_resolver();
 }
+
+Assumptions::Assumptions(std::span<const Tensor> inputs)
+    : Assumptions(map_to_vector(inputs, InputForm::of),
+                  [inputs](const SymbolSource& source) { return source.read(inputs[source.input]); }) {}
 
 Expr Assumptions::symbol(const SymbolSource& source, Interval range) {
   const auto [entry, is_new] =
       symbol_ids_.try_emplace(digest_of(source.kind, source.input, source.position), hints_.size());
   if (is_new) {
     guard_.symbols.push_back(source);
-    hints_.push_back(source.read(inputs_[source.input]));
+    hints_.push_back(read_(source));
   }
   return Expr::symbol(entry->second, range);
 }
 
 Expr Assumptions::size(int input, int axis) {
-  if (!Interval{0, max_size}.contains(inputs_[input].shape[axis])) {
-    invalid_input("{} is not a possible size of an axis", inputs_[input].shape[axis]);
-  }
-  return symbol({SymbolSource::Kind::Size, input, {axis}}, {0, max_size});
+  Expr size = symbol({SymbolSource::Kind::Size, input, {axis}}, {0, max_size});
+  if (!size.range().contains(hint(size))) invalid_input("{} is not a possible size of an axis", hint(size));
+  return size;
 }
 
 Expr Assumptions::stride(int input, int axis) {
@@ -62,7 +63,8 @@ Expr Assumptions::unbounded_element(int input, std::vector<std::int64_t> positio
 Expr Assumptions::element(int input, std::vector<std::int64_t> position) {
   const Expr unbounded = unbounded_element(input, std::move(position));
   const int id = unbounded.as_atom()->id;
-  if (inputs_[input].dtype == DType::Bool) return Expr::symbol(id, {0, 1});
+  if (resolve(unbounded).constant()) return resolve(unbounded);
+  if (guard_.inputs[input].dtype == DType::Bool) return Expr::symbol(id, {0, 1});
   if (!small_integers.contains(hints_[id])) return pin(unbounded);
   expect(unbounded >= small_integers.low);
   expect(unbounded <= small_integers.high);
@@ -85,6 +87,14 @@ bool Assumptions::expect(const Expr& condition) {
   const Expr open = resolve(condition);
   const bool holds = hint(open) != 0;
   for (const Expr& part : conjuncts(holds ? open : !open)) learn(resolve(part));
+  return holds;
+}
+
+bool Assumptions::expect(const Expr& condition, const std::string& if_true, const std::string& if_false) {
+  const std::size_t first = guard_.conditions.size();
+  const bool holds = expect(condition);
+  for (std::size_t i = first; i < guard_.conditions.size(); ++i)
+    guard_.captions[i] = holds ? if_true : if_false;
   return holds;
 }
 

@@ -13,6 +13,10 @@ namespace rabbet {
 /// that does not follow from what is known already goes into the guard.
 class Assumptions {
  public:
+  /// Gives a symbol's value in the call being traced.
+  using Reader = std::function<std::int64_t(const SymbolSource&)>;
+
+  Assumptions(std::vector<InputForm> inputs, Reader read);
   explicit Assumptions(std::span<const Tensor> inputs);
   Assumptions(const Assumptions&) = delete;
   Assumptions& operator=(const Assumptions&) = delete;
@@ -32,6 +36,8 @@ class Assumptions {
 
   /// Whether the condition holds, in this call and so in every call that passes the guard.
   bool expect(const Expr& condition);
+  /// The same, with words to explain the outcome to the user.
+  bool expect(const Expr& condition, const std::string& if_true, const std::string& if_false);
   /// Guards on the exact value, so every other value compiles again: for axes and ranks, not for sizes.
   std::int64_t pin(const Expr& expr);
 
@@ -67,7 +73,7 @@ class Assumptions {
   void learn_zero(const Expr& zero);
   void restart_resolver();
 
-  std::span<const Tensor> inputs_;
+  Reader read_;
   Guard guard_;
   std::vector<std::int64_t> hints_;
   std::unordered_map<Digest, int> symbol_ids_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,9 @@ struct SymbolSource {
 };
 
 struct InputForm {
+  static InputForm of(const Tensor& tensor) { return {tensor.dtype, static_cast<int>(tensor.shape.size())}; }
+  bool operator==(const InputForm&) const = default;
+
   DType dtype = DType::F32;
   int rank = 0;
 };
@@ -37,6 +41,8 @@ struct Guard {
   std::vector<SymbolSource> symbols;
   /// To be checked in order: each may rely on those before it, for instance to read an element.
   std::vector<Expr> conditions;
+  /// Words for those conditions, by position, whose formulas would not help a reader.
+  std::map<std::size_t, std::string> captions;
 };
 
 }  // namespace rabbet

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace rabbet {
+
+/// What code generation and tiling need to know of a processor.
+struct Platform {
+  /// "avx512" or "avx2"; or empty, for the best that this machine has.
+  static Platform named(std::string_view name);
+
+  /// Whether this machine can run its code.
+  bool runs_here() const;
+
+  std::string name;
+  std::string llvm_triple;
+  std::string llvm_cpu;
+  std::int64_t vector_bytes = 0;
+  std::int64_t vector_registers = 0;
+};
+
+/// Bytes of the cache that a core of this machine has to itself. It steers tiling per call, never the code.
+std::int64_t private_cache_bytes();
+
+/// How many threads the process can run at once, given its affinity mask and its cgroup's CPU quota.
+int available_cpus();
+
+}  // namespace rabbet

@@ -1,0 +1,78 @@
+#include "schedule/chains.hpp"
+
+#include "base/algorithm.hpp"
+
+namespace rabbet::schedule {
+namespace {
+
+/// Whether row r of the stage touches only the r-th of as many equal parts of the buffer. It is enough that
+/// the offset is r times the part's size plus a rest that ignores the row: the first and the last row are in
+/// bounds, so the rest lies within a part.
+bool stays_in_its_row(const Plan& plan, const Stage& stage, const Term& access) {
+  if (stage.row_rank == 0) return true;
+  const auto row_size = exact_quotient(plan.buffers[access.id].elements, stage.rows());
+  if (!row_size || access.valid != 1 || !access.bindings.empty()) return false;
+  const Expr rest = access.expr - flat_index(stage.row_axes()) * *row_size;
+  return std::ranges::none_of(stage.row_axes(), [&](const Axis& axis) { return rest.depends_on(axis.id); });
+}
+
+struct Traffic {
+  int last_writer = -1;         ///< A chain.
+  bool written_by_rows = true;  ///< In that chain.
+  bool is_private = true;       ///< So far, to that chain.
+};
+
+}  // namespace
+
+Chains form_chains(const Plan& plan) {
+  std::vector<Chain> chains;
+  std::vector<Traffic> traffic(plan.buffers.size());
+  for (const int position : count_to(plan.stages.size())) {
+    const Stage& stage = plan.stages[position];
+    // Other stages write other parts of a buffer, but an ordered one may overwrite theirs.
+    const auto reads = [&](const Term& term) {
+      return term.kind == Term::Kind::Load ||
+             (term.kind == Term::Kind::Store && std::holds_alternative<Ordered>(stage.strategy));
+    };
+    int chain = -1;
+    for (const Term& term : stage.terms) {
+      if (reads(term)) chain = std::max(chain, traffic[term.id].last_writer);
+    }
+    const auto allows_joining = [&](const Term& term) {
+      return !reads(term) || traffic[term.id].last_writer != chain ||
+             (traffic[term.id].written_by_rows && stays_in_its_row(plan, stage, term));
+    };
+    const auto loop_of = [](const std::optional<Axis>& step) { return step ? step->id : -1; };
+    if (chain < 0 || chains[chain].rows != stage.rows() ||
+        loop_of(chains[chain].step) != loop_of(stage.step) ||
+        !std::ranges::all_of(stage.terms, allows_joining)) {
+      chain = static_cast<int>(chains.size());
+      chains.push_back({.rows = stage.rows(), .step = stage.step});
+    }
+    chains[chain].stages.push_back(position);
+
+    for (const Term& term : stage.terms) {
+      if (!term.accesses_memory()) continue;
+      Traffic& buffer = traffic[term.id];
+      const bool is_first_write = term.kind == Term::Kind::Store && buffer.last_writer < 0;
+      buffer.is_private &= is_first_write || buffer.last_writer == chain;
+      if (term.kind == Term::Kind::Load || chain < buffer.last_writer) continue;
+      buffer.written_by_rows =
+          (buffer.written_by_rows || chain > buffer.last_writer) && stays_in_its_row(plan, stage, term);
+      buffer.last_writer = chain;
+    }
+  }
+
+  Chains result{.scratch_row_bytes = std::vector<std::optional<Expr>>(plan.buffers.size())};
+  for (const BufferId id : count_to(plan.buffers.size())) {
+    const Traffic& use = traffic[id];
+    if (plan.buffers[id].kind != Buffer::Kind::Temporary || use.last_writer < 0 || !use.is_private ||
+        !use.written_by_rows)
+      continue;
+    result.scratch_row_bytes[id] = exact_quotient(plan.buffers[id].bytes(), chains[use.last_writer].rows);
+  }
+  result.list = std::move(chains);
+  return result;
+}
+
+}  // namespace rabbet::schedule

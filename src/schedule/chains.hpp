@@ -1,0 +1,24 @@
+#pragma once
+
+#include "schedule/stage.hpp"
+
+namespace rabbet::schedule {
+
+/// Stages with the same number of rows, in which a row reads only the same row of those before it. A thread
+/// takes a few rows through the whole chain, with no barrier, and what passes between the stages stays in its
+/// cache. That one rule fuses attention, softmax, normalisation, and a depthwise convolution with the next.
+struct Chain {
+  std::vector<int> stages;  ///< Positions in Plan::stages.
+  Expr rows;
+  std::optional<Axis> step;
+};
+
+struct Chains {
+  std::vector<Chain> list;  ///< In an order in which they can run.
+  /// For each buffer that never leaves its chain, the bytes of one row. Only the rows in flight need memory.
+  std::vector<std::optional<Expr>> scratch_row_bytes;
+};
+
+Chains form_chains(const Plan& plan);
+
+}  // namespace rabbet::schedule

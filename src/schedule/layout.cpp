@@ -1,0 +1,80 @@
+#include "schedule/layout.hpp"
+
+#include "base/algorithm.hpp"
+#include "ir/analysis.hpp"
+#include "schedule/stage.hpp"
+#include "shape/analysis.hpp"
+
+namespace rabbet::schedule {
+namespace {
+
+using namespace ir;
+
+/// Nothing, where any layout is as good.
+using Preference = std::optional<Layout>;
+
+bool uses(const std::vector<Expr>& index, int axis) {
+  return std::ranges::any_of(index, [&](const Expr& expr) { return expr.depends_on(axis); });
+}
+
+/// Orders the result's axes as those of the source that they move along.
+Preference follow(const Shape& shape, const std::vector<Expr>& index, const Layout& source) {
+  std::vector<std::pair<int, double>> keys(shape.size(), {-1, 0});
+  for (const int depth : count_to(source.size())) {
+    const Expr& expr = index[source[depth]];
+    for (const int axis : count_to(shape.size())) {
+      if (expr.depends_on(axis)) keys[axis] = {depth, -magnitude(stride_along(expr, axis).value_or(1))};
+    }
+  }
+  Layout layout = count_to(shape.size());
+  // A broadcast tensor is the small operand of whatever uses it, and has no say.
+  if (std::ranges::any_of(layout, [&](int axis) { return keys[axis].first < 0 && shape[axis] != 1; }))
+    return {};
+  std::ranges::stable_sort(layout, {}, [&](int axis) { return keys[axis]; });
+  return layout;
+}
+
+Preference for_contract(const Node& node, const Contract& contract, bool has_weights) {
+  Layout layout = count_to(node.shape.size());
+  std::ranges::stable_partition(layout, [&](int axis) {
+    return !uses(contract.right, axis) || (!has_weights && uses(contract.left, axis));
+  });
+  return layout;
+}
+
+Layout without_axes(const Layout& source, const std::vector<int>& axes) {
+  Layout layout;
+  for (const int axis : source) {
+    if (!contains(axes, axis))
+      layout.push_back(axis - static_cast<int>(std::ranges::lower_bound(axes, axis) - axes.begin()));
+  }
+  return layout;
+}
+
+}  // namespace
+
+std::vector<Layout> choose_layouts(const Program& program) {
+  const std::vector<bool> constant = find_constants(program);
+  std::vector<Preference> preferences(program.nodes.size());
+  std::vector<Layout> layouts;
+  for (const NodeId id : count_to(program.nodes.size())) {
+    const Node& node = program[id];
+    Preference& preference = preferences[id];
+    if (const auto* contract = node.as<Contract>()) {
+      preference = for_contract(node, *contract, constant[node.operands[1]]);
+    } else if (node.is<Elementwise, Check, Concat, Scan>()) {
+      for (const NodeId operand : node.operands) {
+        if (!preference) preference = preferences[operand];
+      }
+    } else if (node.is<View, Reduce>() && preferences[node.operands[0]]) {
+      const Layout& source = layouts[node.operands[0]];
+      preference = node.is<View>() ? follow(node.shape, node.as<View>()->index, source)
+                                   : without_axes(source, node.as<Reduce>()->axes);
+    }
+    layouts.push_back(preference.value_or(count_to(node.shape.size())));
+  }
+  for (const NodeId output : program.outputs) layouts[output] = count_to(program[output].shape.size());
+  return layouts;
+}
+
+}  // namespace rabbet::schedule

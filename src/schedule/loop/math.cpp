@@ -1,0 +1,104 @@
+#include "schedule/loop/math.hpp"
+
+#include <limits>
+#include <numbers>
+
+namespace rabbet::loop {
+namespace {
+
+constexpr double infinity = std::numeric_limits<double>::infinity();
+
+// ln 2 in two parts. The first has so few bits that its product with an exponent is exact.
+constexpr double ln2_high = 0x1.62ep-1;
+constexpr double ln2_low = std::numbers::ln2 - ln2_high;
+
+Val fma(Val a, Scalable auto b, Scalable auto c) { return multiply_add(a, like(a, b), like(a, c)); }
+Val clamp(Val x, double low, double high) { return min(max(x, low), high); }
+
+/// The coefficients come highest first.
+Val polynomial(Val x, std::initializer_list<double> coefficients) {
+  Val sum;
+  for (const double coefficient : coefficients) sum = sum ? fma(sum, x, coefficient) : like(x, coefficient);
+  return sum;
+}
+
+Val exp(Val x) {
+  x = clamp(x, -104, 89);  // Past these the result is 0 or infinite.
+  const Val n = apply(Op::Round, {x * std::numbers::log2e});
+  const Val r = fma(n, -ln2_low, fma(n, -ln2_high, x));
+  return scale(polynomial(r, {1.3814433e-03, 8.368797e-03, 4.1668396e-02, 1.666652e-01, 4.9999994e-01, 1, 1}),
+               n);
+}
+
+Val log(Val x) {
+  const Val is_subnormal = x < std::numeric_limits<float>::min();
+  const Val bits = bitcast(select(is_subnormal, x * 0x1p23, x), DType::I32);
+  // x = 2^exponent * (1 + f), with 1 + f between sqrt(1/2), whose bits these are, and sqrt(2).
+  const Val exponent = (bits - 0x3f3504f3) >> 23;
+  const Val f = bitcast(bits - (exponent << 23), DType::F32) - 1;
+  const Val n = cast(select(is_subnormal, exponent - 23, exponent), DType::F32);
+  // log(1 + f) = 2 atanh(s) = 2s + s^3 p(s^2), and 2s = f - s f.
+  const Val s = f / (f + 2);
+  const Val correction = fma(s * s, polynomial(s * s, {2.9872152e-01, 3.9977527e-01, 6.6666776e-01}), -f);
+  const Val result = fma(n, ln2_high, f + fma(s, correction, n * ln2_low));
+  const Val special = select(equal(x, 0), like(x, -infinity),
+                             select(x < 0, like(x, std::numeric_limits<double>::quiet_NaN()), x));
+  return select((x > 0) & (x < infinity), result, special);
+}
+
+/// x p(x^2) / q(x^2), for an odd function that has reached 1 at `limit`.
+Val saturating(Val x, double limit, std::initializer_list<double> p, std::initializer_list<double> q) {
+  x = clamp(x, -limit, limit);
+  return clamp(x * polynomial(x * x, p) / polynomial(x * x, q), -1, 1);
+}
+
+Val tanh(Val x) {
+  return saturating(x, 9.5, {1.3354745e-08, 2.0609148e-05, 3.4955924e-03, 1.338103e-01, 1},
+                    {7.776594e-07, 3.2856417e-04, 2.5876999e-02, 4.6714345e-01, 1});
+}
+
+Val erf(Val x) {
+  return saturating(x, 4.125,
+                    {2.0872283e-06, 2.8534065e-04, 3.7055027e-03, 5.2571647e-02, 1.8876873e-01, 1.1283791},
+                    {3.8498187e-05, 1.1512657e-03, 1.4848235e-02, 1.1346797e-01, 5.006248e-01, 1});
+}
+
+Val sin_or_cos(Op op, Val x) {
+  // Quarter turns are taken off in float64, which is exact enough up to `reach`.
+  constexpr double reach = 0x1p30;
+  constexpr double half_pi_low = 6.123233995736766e-17;
+  const Val wide = cast(x, DType::F64);
+  const Val turns = apply(Op::Round, {wide * (2 * std::numbers::inv_pi)});
+  const Val r = cast(fma(turns, -half_pi_low, fma(turns, -std::numbers::pi / 2, wide)), DType::F32);
+  const Val quadrant = cast(bitcast(turns + 0x1.8p52, DType::I64), DType::I32) + (op == Op::Cos ? 1 : 0);
+
+  const Val sine = fma(r * r * r, polynomial(r * r, {-1.9514785e-04, 8.3321575e-03, -1.6666655e-01}), r);
+  const Val cosine = polynomial(r * r, {2.438292e-05, -1.3886675e-03, 4.166662e-02, -0.5, 1});
+  const Val unsigned_result = select(equal(quadrant & 1, 0), sine, cosine);
+  const Variable result(select(equal(quadrant & 2, 0), unsigned_result, -unsigned_result));
+
+  // Read from a variable, the argument keeps the library call inside the branch.
+  const Variable argument(x);
+  const Val is_far = apply(Op::Abs, {x}) > reach;
+  x.builder().when(any(is_far),
+                   [&] { result.set(select(is_far, apply(op, {argument.get()}), result.get())); });
+  return result.get();
+}
+
+}  // namespace
+
+Val apply_inline(Op op, std::vector<Val> operands) {
+  const Val x = operands.front();
+  if (x.dtype() != DType::F32) return apply(op, std::move(operands));
+  switch (op) {
+    case Op::Exp: return exp(x);
+    case Op::Log: return log(x);
+    case Op::Tanh: return tanh(x);
+    case Op::Erf: return erf(x);
+    case Op::Sin:
+    case Op::Cos: return sin_or_cos(op, x);
+    default: return apply(op, std::move(operands));
+  }
+}
+
+}  // namespace rabbet::loop

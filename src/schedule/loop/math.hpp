@@ -1,0 +1,16 @@
+#pragma once
+
+// The common functions on float32, as inline vector code. The coefficients are minimax fits. NaN, infinities
+// and subnormal numbers behave as in the C library. The largest errors, in units in the last place:
+//
+//   exp, log, sin, cos   2
+//   tanh, erf            7
+
+#include "schedule/loop/builder.hpp"
+
+namespace rabbet::loop {
+
+/// As `apply`, but the functions above are expanded. The others, and all on float64, call the C library.
+Val apply_inline(Op op, std::vector<Val> operands);
+
+}  // namespace rabbet::loop

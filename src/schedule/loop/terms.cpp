@@ -1,0 +1,151 @@
+#include "schedule/loop/terms.hpp"
+
+#include "base/algorithm.hpp"
+#include "base/dtype.hpp"
+#include "base/error.hpp"
+#include "ir/number.hpp"
+#include "schedule/loop/math.hpp"
+#include "shape/analysis.hpp"
+
+namespace rabbet::loop {
+namespace {
+
+using schedule::Term;
+using schedule::TermId;
+using Kind = Term::Kind;
+
+// In registers the 16-bit floats are float32, and a bool is a bit.
+
+DType stored_dtype(DType dtype) {
+  if (dtype == DType::Bool) return DType::U8;
+  return arithmetic_dtype(dtype) == dtype ? dtype : DType::U16;
+}
+
+Val from_stored(Val stored, DType dtype) {
+  if (dtype == DType::F16) return cast(bitcast(stored, DType::F16), DType::F32);
+  if (dtype == DType::BF16) return bitcast(cast(stored, DType::U32) << 16, DType::F32);
+  return cast(stored, dtype);
+}
+
+Val to_stored(Val value, DType dtype) {
+  if (dtype == DType::F16) return bitcast(cast(value, DType::F16), DType::U16);
+  if (dtype != DType::BF16) return cast(value, stored_dtype(dtype));
+  const Val bits = bitcast(value, DType::U32);
+  const Val nearest_even = bits + 0x7fff + ((bits >> 16) & 1);
+  const Val quiet_nan = bits | 0x400000;
+  return cast(select(equal(value, value), nearest_even, quiet_nan) >> 16, DType::U16);
+}
+
+}  // namespace
+
+Terms::Terms(Frame& frame, const Scope& scope, const Lanes& lanes)
+    : frame_(frame),
+      builder_(frame.builder()),
+      lanes_(lanes),
+      first_lane_(scope),
+      all_lanes_(lanes.count == 1 ? scope
+                                  : scope.with(lanes.axis, scope[lanes.axis] + builder_.iota(lanes.count))),
+      values_(frame.stage().terms.size()) {}
+
+Val Terms::operator[](TermId id) {
+  if (!values_[id]) values_[id] = emit(id);
+  return values_[id];
+}
+
+Val Terms::emit(TermId id) {
+  const Term& term = frame_.stage()[id];
+  for (const TermId binding : term.bindings) (*this)[binding];
+  const auto operand = [&](int position) { return (*this)[term.operands[position]]; };
+  switch (term.kind) {
+    case Kind::Literal: return builder_.constant(term.number, arithmetic_dtype(term.dtype));
+    case Kind::Formula:
+      return term.dtype == DType::Bool ? all_lanes_.condition(term.expr) : all_lanes_.integer(term.expr);
+    case Kind::Seed: return frame_.seed() + builder_.constant(term.number, DType::U64) * 0x9e3779b97f4a7c15;
+    case Kind::Apply: return apply(term);
+    case Kind::MultiplyAdd: {
+      const std::array values{operand(0), operand(1), operand(2)};
+      return multiply_add(values[0], values[1], values[2]);
+    }
+    case Kind::Check: return check(id);
+    case Kind::Bind: {
+      const Val value = operand(0);
+      first_lane_ = first_lane_.with(term.id, value);
+      all_lanes_ = all_lanes_.with(term.id, value);
+      return value;
+    }
+    case Kind::Load: return load(term);
+    case Kind::Store: store(term); return {};
+    default: bug("a reduction is used before it is computed");
+  }
+}
+
+Val Terms::apply(const Term& term) {
+  std::vector<Val> operands = map_to_vector(term.operands, [&](TermId id) { return (*this)[id]; });
+  const DType from = frame_.stage()[term.operands.front()].dtype;
+  if (term.op == Op::Bitcast)
+    return from_stored(bitcast(to_stored(operands[0], from), stored_dtype(term.dtype)), term.dtype);
+  if (term.op != Op::Cast) return apply_inline(term.op, std::move(operands));
+  const Val value = cast(operands[0], arithmetic_dtype(term.dtype));
+  return value.dtype() == term.dtype ? value : from_stored(to_stored(value, term.dtype), term.dtype);
+}
+
+Val Terms::active(const Term& term) {
+  return both(lanes_.mask, term.valid == 1 ? Val() : all_lanes_.condition(term.valid));
+}
+
+Val Terms::check(TermId id) {
+  const Term& term = frame_.stage()[id];
+  const Val holds = (*this)[term.operands[0]];
+  const Val value = (*this)[term.operands[1]];
+  const Val fails = both(~holds, active(term));
+  builder_.when(any(fails), [&] {
+    const Val culprits = Variable(fails).get();  // Keeps the search for the value inside the branch.
+    frame_.report(id,
+                  fold_lanes(Op::Max, select(culprits, cast(value, DType::I64), Interval::minus_infinity)));
+  });
+  return select(holds, value, (*this)[term.operands[2]]);
+}
+
+Terms::Access Terms::access(const Term& term) {
+  const auto varies = [&](TermId binding) { return values_[binding].lanes() > 1; };
+  const auto stride =
+      std::ranges::any_of(term.bindings, varies) ? std::nullopt : stride_along(term.expr, lanes_.axis);
+  const auto address = [&](const Scope& scope) {
+    return scope.address(frame_.buffer(term.id), term.expr, size_of(term.dtype));
+  };
+  const Val mask = active(term);
+  if (stride == Expr(1)) return {address(first_lane_), lanes_.count, mask};
+  const Address addresses = address(stride == Expr(0) ? first_lane_ : all_lanes_);
+  if (addresses.base.lanes() > 1) return {addresses, lanes_.count, mask};
+  return {addresses, 1, term.valid == 1 ? Val() : any(mask)};
+}
+
+Val Terms::load(const Term& term) {
+  const auto [address, lanes, mask] = access(term);
+  const Type type{stored_dtype(term.dtype), lanes};
+  const bool is_rewritten = term.id == frame_.stage().store().id &&
+                            std::holds_alternative<schedule::Ordered>(frame_.stage().strategy);
+  return from_stored(is_rewritten ? builder_.load_here(type, address) : builder_.load(type, address, mask),
+                     term.dtype);
+}
+
+void Terms::store(const Term& term) {
+  Val value = to_stored((*this)[term.operands[0]], term.dtype);
+  const auto [address, lanes, mask] = access(term);
+  // An axis that turned out to have one element leaves a vector for a single address.
+  if (value.lanes() > lanes) value = shuffle(value, value, {0});
+  builder_.store(address, splat(value, lanes), mask);
+}
+
+Val Terms::accumulate(TermId id, Val total) {
+  const Term& term = frame_.stage()[id];
+  const Val first = (*this)[term.operands.front()];
+  return term.operands.size() == 2 ? multiply_add(first, (*this)[term.operands[1]], total)
+                                   : loop::apply(term.op, {total, first});
+}
+
+Val identity(Builder& builder, const Term& term, int lanes) {
+  return splat(builder.constant(ir::identity_of(term.op, term.dtype), arithmetic_dtype(term.dtype)), lanes);
+}
+
+}  // namespace rabbet::loop

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "schedule/loop/frame.hpp"
+
+namespace rabbet::loop {
+
+/// A stage's terms at one point of its loops, emitted as they are asked for. A term that is the same in all
+/// lanes stays a scalar.
+class Terms {
+ public:
+  Terms(Frame& frame, const Scope& scope, const Lanes& lanes = {});
+
+  Val operator[](schedule::TermId id);
+  /// Gives the value of a Reduce or Scan term.
+  void set(schedule::TermId id, Val value) { values_[id] = value; }
+  void store() { (*this)[static_cast<schedule::TermId>(values_.size()) - 1]; }
+
+  /// `total` combined with the operand, or the product of the operands, of a Reduce or Scan term.
+  Val accumulate(schedule::TermId id, Val total);
+
+ private:
+  struct Access {
+    Address address;
+    int lanes = 1;
+    Val mask;
+  };
+
+  Val emit(schedule::TermId id);
+  Val apply(const schedule::Term& term);
+  Val check(schedule::TermId id);
+  Val load(const schedule::Term& term);
+  void store(const schedule::Term& term);
+  Access access(const schedule::Term& term);
+  Val active(const schedule::Term& term);
+
+  Frame& frame_;
+  Builder& builder_;
+  Lanes lanes_;
+  Scope first_lane_;
+  Scope all_lanes_;
+  std::vector<Val> values_;
+};
+
+/// The value of a reduction over nothing.
+Val identity(Builder& builder, const schedule::Term& term, int lanes = 1);
+
+}  // namespace rabbet::loop

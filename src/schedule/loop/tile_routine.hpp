@@ -1,0 +1,33 @@
+#pragma once
+
+// The inner loop of every matrix product and convolution. It is a function of its own, shared by all stages
+// with the same tile, because it is most of their code and none of what differs between them.
+
+#include "schedule/loop/builder.hpp"
+#include "schedule/stage.hpp"
+
+namespace rabbet::loop {
+
+/// For each row r, sums[r] (+)= the sum over runs and steps of left[r][run][step] * right[run][step][panel].
+/// Offsets and strides are in bytes.
+struct TileCall {
+  Val row_count;
+  Val row_addresses;  ///< A table, so that rows may be the pixels of any window.
+  Val left_offset;
+  Val left_run_stride;
+  Val left_stride;
+  Val right;
+  Val right_run_stride;
+  Val right_stride;  ///< Positive. For packed weights, the bytes of a panel's row.
+  Val runs;
+  Val steps;
+  Val sums;
+  Val adds_to_sums;
+  Val ahead;         ///< Packed weights to prefetch meanwhile,
+  Val ahead_stride;  ///< and how far to move on at each step.
+};
+
+std::string routine_name(const schedule::Stage& stage);
+void call_routine(const schedule::Stage& stage, const TileCall& call);
+
+}  // namespace rabbet::loop

@@ -1,0 +1,195 @@
+// Matrix products and dense or grouped convolutions, which differ only in their offsets:
+//
+//   for each batch, and each block of its rows:
+//     note where each row starts
+//     for each panel of columns:
+//       for each part of the sum:
+//         for each tile of rows:
+//           call the tile routine
+//           after the last part, run the epilogue on the tile
+
+#include "base/algorithm.hpp"
+#include "schedule/loop/emitters.hpp"
+#include "schedule/loop/terms.hpp"
+#include "schedule/loop/tile_routine.hpp"
+#include "shape/analysis.hpp"
+
+namespace rabbet::loop {
+namespace {
+
+using schedule::Term;
+using schedule::Tiled;
+
+/// The rows that go past each panel together. They, and their partial sums, stay in the cache meanwhile.
+constexpr std::int64_t block_rows = 192;
+/// The terms in a part of the sum. It bounds both the rounding error and the cache that a panel takes.
+constexpr std::int64_t part_length = 768;
+
+/// The inner axes cut into parts, each of which is some runs of some steps.
+struct Parts {
+  explicit Parts(Stage& stage) {
+    std::vector<Axis> inner = stage.inner;
+    if (inner.size() == 1) inner.insert(inner.begin(), stage.new_axis(1));
+    run = inner.end()[-2];
+    step = inner.back();
+    const Expr length = max(step.extent, 1);
+    const Axis piece = stage.new_axis(ceil_div(length, part_length));
+    const Expr piece_length = ceil_div(length, piece.extent);
+    const Expr group_length = max(floor_div(part_length, length), 1);
+    const Axis group = stage.new_axis(max(ceil_div(run.extent, group_length), 1));
+
+    // An empty sum still has one part, so that the epilogue runs.
+    for (const Axis& axis : std::span(inner).first(inner.size() - 2))
+      axes.push_back({axis.id, max(axis.extent, 1)});
+    append(axes, std::array{group, piece});
+    first_run = group.index() * group_length;
+    first_step = piece.index() * piece_length;
+    runs = select(product(extents_of(inner)) > 0, min(group_length, run.extent - first_run), 0);
+    steps = min(piece_length, step.extent - first_step);
+  }
+
+  /// The offset at the start of the part.
+  Expr start_of(const Expr& offset) const {
+    return Substitution::of_index(step.id, first_step)(Substitution::of_index(run.id, first_run)(offset));
+  }
+
+  std::vector<Axis> axes;
+  Axis run;
+  Axis step;
+  Expr first_run;
+  Expr first_step;
+  Expr runs;
+  Expr steps;
+};
+
+class Product {
+ public:
+  Product(Stage stage, const Tiled& tile)
+      : stage_(std::move(stage)),
+        tile_(tile),
+        reduction_(*stage_.reduction()),
+        left_(stage_[stage_[reduction_].operands[0]]),
+        right_(stage_[stage_[reduction_].operands[1]]),
+        size_(size_of(left_.dtype)),
+        row_axes_(stage_.row_axes().subspan(tile.outer_batch_rank)),
+        parts_(stage_),
+        panel_(stage_.new_axis(ceil_div(stage_.axes.back().extent, tile.panel()))),
+        frame_(stage_, /*generic=*/true),
+        builder_(frame_.builder()),
+        row_table_(builder_.stack(8 * block_rows * (1 + std::ssize(row_axes_)))),
+        sums_(builder_.stack(size_ * tile.panel() * block_rows)) {
+    left_in_row_ = left_.expr;
+    for (const Axis& axis : stage_.row_axes())
+      left_in_row_ = Substitution::of_index(axis.id, 0)(left_in_row_);
+  }
+
+  Kernel emit() {
+    std::vector<Axis> batches(stage_.axes.begin(), stage_.axes.begin() + tile_.outer_batch_rank);
+    batches.push_back({.extent = product(extents_of(row_axes_))});
+    for_each_run(frame_.scope(), batches, frame_.rows(), [&](const Scope& batch, Range rows, Val) {
+      const Val length = builder_.constant(block_rows);
+      builder_.loop(rows.begin, rows.end, length,
+                    [&](Val first) { emit_block(batch, {first, min(first + length, rows.end)}); });
+    });
+    return frame_.finish(routine_name(stage_));
+  }
+
+ private:
+  /// Column 0 of the table has each row's address, and the others its position.
+  Address table(int column, Val row) const { return {row_table_ + row * 8, 8 * block_rows * column}; }
+
+  Val address(const Scope& scope, const Term& load, const Expr& offset) {
+    return frame_.buffer(load.id) + scope.integer(offset) * size_;
+  }
+
+  void emit_block(const Scope& batch, Range rows) {
+    for_each_point(batch, row_axes_, rows, [&](const Scope& row, Val offset) {
+      builder_.store(table(0, offset - rows.begin), address(row, left_, left_.expr - left_in_row_));
+      for (const int i : count_to(row_axes_.size()))
+        builder_.store(table(i + 1, offset - rows.begin), row[row_axes_[i].id]);
+    });
+    std::vector<Axis> panels(stage_.axes.begin() + stage_.row_rank, stage_.axes.end() - 1);
+    panels.push_back(panel_);
+    for_each_point(batch, panels, frame_.columns(), [&](const Scope& panel, Val) {
+      const Val part_count = panel.integer(product(extents_of(parts_.axes)));
+      builder_.loop(builder_.constant(0), part_count, [&](Val part) {
+        emit_part(at_offset(panel, parts_.axes, part), rows.end - rows.begin, part, part_count);
+      });
+    });
+  }
+
+  void emit_part(const Scope& scope, Val row_count, Val part, Val part_count) {
+    const auto stride = [&](const Term& load, const Axis& axis) {
+      return scope.integer(*stride_along(load.expr, axis.id) * size_);
+    };
+    const Expr right_in_panel =
+        Substitution::of_index(stage_.axes.back().id, panel_.index() * tile_.panel())(right_.expr);
+    const std::int64_t panel_bytes = tile_.panel() * size_;
+    TileCall call{
+        .left_offset = scope.integer(parts_.start_of(left_in_row_)) * size_,
+        .left_run_stride = stride(left_, parts_.run),
+        .left_stride = stride(left_, parts_.step),
+        .right = address(scope, right_, parts_.start_of(right_in_panel)),
+        .right_run_stride = stride(right_, parts_.run),
+        .right_stride = max(stride(right_, parts_.step), 1),
+        .runs = scope.integer(parts_.runs),
+        .steps = scope.integer(parts_.steps),
+        .adds_to_sums = part,
+    };
+    // Tiles are as even as can be, because a low one is limited by its loads.
+    const Val tiles = quotient_up(row_count, builder_.constant(tile_.rows));
+    const Val height = quotient(row_count, tiles);
+    const Val taller = row_count - height * tiles;
+    // Each tile prefetches its share of the next part's weights, so that memory is kept busy evenly.
+    const Val length = call.runs * call.steps;
+    call.ahead_stride = quotient_up(builder_.constant(panel_bytes), tiles);
+
+    builder_.loop(builder_.constant(0), tiles, [&](Val tile) {
+      const Val first = tile * height + min(tile, taller);
+      call.row_count = height + cast(tile < taller, DType::I64);
+      call.row_addresses = table(0, first).base;
+      call.sums = part_count.constant() ? sums_ : sums_ + first * panel_bytes;
+      call.ahead = call.right + length * panel_bytes + tile * (length * call.ahead_stride);
+      call_routine(stage_, call);
+      builder_.when(equal(part + 1, part_count), [&] {
+        builder_.loop(builder_.constant(0), call.row_count,
+                      [&](Val row) { emit_epilogue(scope, first + row, call.sums + row * panel_bytes); });
+      });
+    });
+  }
+
+  void emit_epilogue(Scope scope, Val row, Val sums) {
+    for (const int i : count_to(row_axes_.size()))
+      scope = scope.with(row_axes_[i].id, builder_.load_here({}, table(i + 1, row)));
+    const Axis& columns = stage_.axes.back();
+    const Val first = scope[panel_.id] * tile_.panel();
+    const Val end = min(first + tile_.panel(), scope.integer(columns.extent));
+    for_each_vector(scope, columns, {first, end}, tile_.lanes, [&](const Scope& point, const Lanes& lanes) {
+      Terms terms(frame_, point, lanes);
+      terms.set(reduction_, builder_.load_here({left_.dtype, tile_.lanes},
+                                               {sums - first * size_ + point[columns.id] * size_}));
+      terms.store();
+    });
+  }
+
+  Stage stage_;
+  const Tiled& tile_;
+  schedule::TermId reduction_;
+  const Term& left_;
+  const Term& right_;
+  std::int64_t size_;
+  std::span<const Axis> row_axes_;
+  Parts parts_;
+  Axis panel_;
+  Expr left_in_row_;  ///< The part of the left factor's offset that is the same for all rows.
+  Frame frame_;
+  Builder& builder_;
+  Val row_table_;
+  Val sums_;
+};
+
+}  // namespace
+
+Kernel emit(const Stage& stage, const Tiled& tile) { return Product(stage, tile).emit(); }
+
+}  // namespace rabbet::loop

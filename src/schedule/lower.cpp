@@ -1,0 +1,215 @@
+#include "schedule/lower.hpp"
+
+#include <utility>
+#include "base/algorithm.hpp"
+#include "ir/analysis.hpp"
+#include "schedule/axes.hpp"
+#include "schedule/inliner.hpp"
+#include "shape/analysis.hpp"
+
+namespace rabbet::schedule {
+namespace {
+
+using namespace ir;
+
+std::vector<Expr> strides_in(const Shape& shape, const Layout& layout) {
+  const std::vector<Expr> dense = dense_strides(map_to_vector(layout, [&](int axis) { return shape[axis]; }));
+  std::vector<Expr> strides(shape.size());
+  for (const int depth : count_to(layout.size())) strides[layout[depth]] = dense[depth];
+  return strides;
+}
+
+/// Works from the outputs back, because building a stage can show that one more node must be stored.
+class Lowering {
+ public:
+  Lowering(const Program& program, std::vector<bool> stored, const std::vector<Layout>& layouts)
+      : program_(program),
+        layouts_(layouts),
+        users_(count_users(program)),
+        steps_(find_steps(program)),
+        stored_(std::move(stored)),
+        placements_(program.nodes.size()) {}
+
+  Plan run() {
+    for (const int index : count_to(program_.outputs.size())) place_output(index);
+    for (auto id = static_cast<NodeId>(program_.nodes.size()) - 1; id >= 0; --id) {
+      if (placements_[id] && !program_[id].is<Input, Constant>()) fill(id, placement(id));
+    }
+    std::ranges::reverse(plan_.stages);
+    gather_loop_bodies();
+    return std::move(plan_);
+  }
+
+ private:
+  void place_output(int index) {
+    const NodeId id = program_.outputs[index];
+    const Node& node = program_[id];
+    const BufferId buffer = plan_.add({Buffer::Kind::Output, node.dtype, product(node.shape), index});
+    const Placement output{buffer, dense_strides(node.shape)};
+    if (placements_[id] || node.is<Input, Constant>()) {
+      write(id, output, layouts_[id], 0);
+    } else {
+      placements_[id] = output;
+    }
+  }
+
+  Placement placement(NodeId id) {
+    std::optional<Placement>& known = placements_[id];
+    if (known) return *known;
+    const Node& node = program_[id];
+    if (node.is<State>()) {
+      const auto is_history = [&](const Node& other) {
+        return other.is<History>() && other.operands[0] == id;
+      };
+      const auto history = std::find_if(program_.nodes.begin() + id, program_.nodes.end(), is_history);
+      return *(known = at_step(placement(static_cast<NodeId>(history - program_.nodes.begin())), steps_[id]));
+    }
+    Buffer buffer{.dtype = node.dtype, .elements = product(node.shape)};
+    std::vector<Expr> strides = strides_in(node.shape, layouts_[id]);
+    if (const auto* input = node.as<Input>()) {
+      buffer.kind = Buffer::Kind::Input;
+      buffer.index = input->index;
+      strides = input->strides;
+    } else if (const auto* constant = node.as<Constant>()) {
+      buffer.kind = Buffer::Kind::Source;
+      buffer.key = digest_of(constant->key, node.dtype);
+      buffer.source = constant->tensor;
+    }
+    return *(known = Placement{plan_.add(std::move(buffer)), std::move(strides)});
+  }
+
+  static Placement at_step(const Placement& history, const Expr& step) {
+    return {history.buffer, {history.strides.begin() + 1, history.strides.end()}, history.strides[0] * step};
+  }
+
+  /// Adds, last first, the stages that compute a stored node.
+  void fill(NodeId id, const Placement& target) {
+    const Node& node = program_[id];
+    if (node.is<Concat>()) {
+      fill_concat(id, target, layouts_[id]);
+    } else if (node.is<Scan>()) {
+      fill_scan(id, target);
+    } else if (node.is<Scatter>()) {
+      fill_scatter(id, target);
+    } else if (node.is<History>()) {
+      const NodeId state = node.operands[0];
+      placement(state);
+      write(node.operands[1], at_step(target, steps_[state] + 1), layouts_[state], steps_[state]);
+    } else if (node.is<State>()) {
+      write(node.operands[0], {target.buffer, target.strides}, layouts_[id], 0);
+    } else {
+      write(id, target, layouts_[id], steps_[id], /*computes=*/true);
+    }
+  }
+
+  void fill_concat(NodeId id, Placement target, const Layout& layout) {
+    const Node& node = program_[id];
+    const int axis = node.as<Concat>()->axis;
+    for (const NodeId part : node.operands) {
+      if (program_[part].is<Concat>() && users_[part] == 1) {
+        fill_concat(part, target, layout);
+      } else {
+        write(part, target, layout, steps_[id]);
+      }
+      target.start += program_[part].shape[axis] * target.strides[axis];
+    }
+  }
+
+  void fill_scan(NodeId id, const Placement& target) {
+    const Node& node = program_[id];
+    const Scan& scan = *node.as<Scan>();
+    Layout others = layouts_[id];
+    std::erase(others, scan.axis);
+    Inliner inliner = new_inliner(node);
+    Position position = inliner.add_axes(inliner.stage.axes, node.shape, others);
+    position[scan.axis] = inliner.add_axes(inliner.stage.inner, node.shape, std::array{scan.axis})[scan.axis];
+    const TermId element = inliner.at(node.operands[0], position);
+    inliner.store(inliner.stage.add(
+                      {.kind = Term::Kind::Scan, .dtype = node.dtype, .op = scan.op, .operands = {element}}),
+                  target, position);
+    inliner.stage.strategy = Ordered{};
+    keep(std::move(inliner.stage), steps_[id]);
+  }
+
+  void fill_scatter(NodeId id, const Placement& target) {
+    const Node& node = program_[id];
+    const Shape& shape = program_[node.operands[1]].shape;
+    Inliner inliner = new_inliner(node);
+    const Position position = inliner.add_axes(inliner.stage.inner, shape, count_to(shape.size()));
+    const Position destination = inliner.indirect(node, std::span(node.operands).subspan(2), position);
+    TermId value = inliner.at(node.operands[1], position);
+    if (const auto op = node.as<Scatter>()->combine) {
+      const TermId old = inliner.load(node.dtype, target, destination);
+      value = inliner.stage.add(
+          {.kind = Term::Kind::Apply, .dtype = node.dtype, .op = *op, .operands = {old, value}});
+    }
+    inliner.store(value, target, destination);
+    inliner.stage.strategy = Ordered{};
+    keep(std::move(inliner.stage), steps_[id]);
+    write(node.operands[0], target, layouts_[id], steps_[id]);
+  }
+
+  /// Adds the stage that puts each element of the node into `target`.
+  void write(NodeId id, const Placement& target, const Layout& layout, const Expr& step,
+             bool computes = false) {
+    const Node& node = program_[id];
+    if (contains(node.shape, 0)) return;
+    Inliner inliner = new_inliner(node);
+    Stage& stage = inliner.stage;
+    const Position position = inliner.add_axes(stage.axes, node.shape, layout);
+    inliner.store(computes ? inliner.compute(id, position) : inliner.at(id, position), target, position);
+    stage.prune();
+    split_divided_axes(stage);
+    if (const auto reduction = stage.reduction(); reduction && inliner.contraction) {
+      // A product that is seen through a view which mixes its rows and columns cannot be tiled. It gets a
+      // buffer.
+      if (!is_affine(std::exchange(stage.terms[*reduction].expr, 0))) {
+        stored_[*inliner.contraction] = true;
+        write(id, target, layout, step, computes);
+        return;
+      }
+    }
+    keep(std::move(stage), step);
+  }
+
+  Inliner new_inliner(const Node& node) {
+    Inliner inliner(program_, users_,
+                    [this](NodeId id) { return stored_[id] ? std::optional(placement(id)) : std::nullopt; });
+    if (node.origin >= 0) inliner.stage.origins.push_back(node.origin);
+    return inliner;
+  }
+
+  void keep(Stage stage, const Expr& step) {
+    if (const Atom* index = step.as_atom()) stage.step = Axis{index->id, index->arguments[0]};
+    stage.prune();
+    if (!stage.reduction() && !std::holds_alternative<Ordered>(stage.strategy)) stage.inner.clear();
+    std::ranges::sort(stage.origins);
+    plan_.stages.push_back(std::move(stage));
+  }
+
+  /// Moves the stages of each sequential loop down to its last one, past what does not depend on the step.
+  void gather_loop_bodies() {
+    auto& stages = plan_.stages;
+    for (auto end = stages.end(); end != stages.begin();) {
+      const auto step = (end - 1)->step;
+      const auto outside = [&](const Stage& stage) { return !stage.step || stage.step->id != step->id; };
+      end = step ? std::stable_partition(stages.begin(), end, outside) : end - 1;
+    }
+  }
+
+  const Program& program_;
+  const std::vector<Layout>& layouts_;
+  std::vector<int> users_;
+  std::vector<Expr> steps_;
+  std::vector<bool> stored_;
+  std::vector<std::optional<Placement>> placements_;  ///< Of the stored nodes that some stage has asked for.
+  Plan plan_;
+};
+
+}  // namespace
+
+Plan lower_to_stages(const Program& program, std::vector<bool> stored, const std::vector<Layout>& layouts) {
+  return Lowering(program, std::move(stored), layouts).run();
+}
+
+}  // namespace rabbet::schedule

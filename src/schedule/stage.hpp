@@ -1,0 +1,151 @@
+#pragma once
+
+// A stage is one loop nest that writes one buffer. Tensors and views are gone here: what is left is scalar
+// terms, and offsets into flat memory that are expressions of the loop indices.
+
+#include <functional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "ir/program.hpp"
+
+namespace rabbet::schedule {
+
+using BufferId = int;
+using TermId = int;
+
+struct Buffer {
+  enum class Kind : std::uint8_t {
+    Input,
+    Output,
+    Temporary,
+    Source,  ///< A constant of the model, as it came.
+    Weight,  ///< Computed from constants once, and kept by the model.
+  };
+
+  bool is_constant() const { return kind == Kind::Source || kind == Kind::Weight; }
+  Expr bytes() const { return elements * size_of(dtype); }
+
+  Kind kind = Kind::Temporary;
+  DType dtype = DType::F32;
+  Expr elements;
+  int index = 0;  ///< Of an input or output.
+  Digest key;     ///< Of a constant: equal keys mean equal contents.
+  Tensor source;
+};
+
+struct Axis {
+  Expr index() const { return Expr::index(id, extent); }
+
+  int id = 0;
+  Expr extent;
+};
+
+struct Term {
+  enum class Kind : std::uint8_t {
+    Literal,      ///< `number`.
+    Formula,      ///< `expr`, as an int64 or a bool.
+    Seed,         ///< Of the stream `number`.
+    Apply,        ///< `op` on the operands.
+    MultiplyAdd,  ///< With one rounding.
+    Check,        ///< As ir::Check, where `valid` holds. `expr` is the detail.
+    Bind,         ///< Gives the operand's value to the index `id`, so that data can be part of an offset.
+    Load,         ///< From the buffer `id` at the offset `expr`, where `valid` holds.
+    Store,        ///< Of the operand, likewise.
+    Reduce,       ///< `op` over the inner axes: of the operand, or of the product of two.
+    Scan,         ///< `op` over the steps of the inner axis so far.
+  };
+
+  bool accesses_memory() const { return kind == Kind::Load || kind == Kind::Store; }
+
+  Kind kind = Kind::Literal;
+  DType dtype = DType::F32;
+  ir::Op op = ir::Op::Add;
+  std::vector<TermId> operands;
+  std::vector<TermId> bindings;  ///< The Bind terms of the indices in its expressions.
+  int id = 0;
+  Expr expr;
+  Expr valid = 1;
+  ir::Number number;
+  std::string message;
+};
+
+/// Vectors run along the last axis, or along the last inner axis.
+struct Vectorized {
+  int lanes = 1;
+  bool along_inner = false;
+  bool is_window = false;  ///< The inner axes are few and constant: a filter's taps.
+  bool is_long = false;    ///< The last inner axis is summed in blocks, to keep the error small.
+  int row_unroll = 1;
+  int vector_unroll = 1;
+};
+
+/// A sum of products in register tiles. The axes are: batches, rows of the left factor, more batches, and the
+/// columns of the right factor, which are taken a panel at a time.
+struct Tiled {
+  std::int64_t panel() const { return std::int64_t{lanes} * vectors; }
+
+  int lanes = 1;
+  int vectors = 1;
+  int rows = 1;
+  int outer_batch_rank = 0;
+  bool prefetches = false;
+};
+
+/// One element at a time, with the inner axes in order.
+struct Ordered {};
+
+struct Stage {
+  const Term& operator[](TermId id) const { return terms[id]; }
+  const Term& store() const { return terms.back(); }
+  /// The Reduce term, of which there is at most one.
+  std::optional<TermId> reduction() const;
+
+  /// Appends the term, and finds its bindings.
+  TermId add(Term term);
+  Axis new_axis(const Expr& extent) { return {next_id++, extent}; }
+
+  /// For each term, whether its value depends on the index.
+  std::vector<bool> dependents_of(int index_id) const;
+  void for_each_expr(const std::function<void(Expr&)>& visit);
+  void substitute(Substitution substitution);
+  /// Drops the terms that the store does not need.
+  void prune();
+
+  std::span<const Axis> row_axes() const { return std::span(axes).first(row_rank); }
+  /// A launch covers a range of rows and a range of columns. Each column stands for several elements.
+  Expr rows() const;
+  Expr columns() const;
+
+  std::vector<Axis> axes;   ///< Those whose steps are independent, outermost first.
+  std::vector<Axis> inner;  ///< Those that are reduced, or must run in order.
+  std::vector<Term> terms;  ///< Operands first. The last is the store.
+  int next_id = 0;
+  int row_rank = 0;  ///< How many of the axes make up the rows.
+  std::variant<Vectorized, Tiled, Ordered> strategy;
+  std::optional<Axis> step;  ///< Of the sequential loop that it is in.
+  std::vector<int> origins;  ///< The user's nodes that it computes.
+};
+
+/// A slice as stages, in an order in which they can run.
+struct Plan {
+  BufferId add(Buffer buffer);
+
+  std::vector<Buffer> buffers;
+  std::vector<Stage> stages;
+  std::vector<Stage> setup;  ///< Those that compute weights.
+};
+
+Shape extents_of(std::span<const Axis> axes);
+/// The row-major offset of the axes' indices.
+Expr flat_index(std::span<const Axis> axes);
+
+/// A rough size, in which everything unknown is some hundreds. Choices rest on this and not on the sizes of
+/// the call being traced, so that the same graph always gets the same code, and the same bits.
+double magnitude(const Expr& expr);
+
+std::string to_string(const Stage& stage);
+std::string to_string(const Plan& plan);
+
+}  // namespace rabbet::schedule

@@ -1,0 +1,55 @@
+#include "schedule/tiling.hpp"
+
+#include <algorithm>
+
+#include "base/checked.hpp"
+#include "base/platform.hpp"
+
+namespace rabbet::schedule {
+namespace {
+
+/// Less work than this, a microsecond or two, does not pay for a barrier and for moving data between cores.
+constexpr double min_cycles_per_thread = 6000;
+/// With this many rows, weights that miss the cache arrive as fast as they are used.
+constexpr std::int64_t rows_to_hide_weights = 48;
+/// A multiple of the heights of the register tiles.
+constexpr std::int64_t row_quantum = 24;
+
+int threads_for(double cycles, int max_threads) {
+  return static_cast<int>(std::clamp<double>(cycles / min_cycles_per_thread, 1, max_threads));
+}
+
+/// The share of the threads' time that is spent working.
+double evenness(std::int64_t units, int threads) {
+  return static_cast<double>(units) / static_cast<double>(round_up(units, threads));
+}
+
+bool streams_weights(const ChainLoad& load) { return load.weight_bytes > private_cache_bytes() / 2; }
+
+}  // namespace
+
+std::optional<Split> split_chain(const ChainLoad& load, int max_threads) {
+  const int threads = threads_for(load.cycles, max_threads);
+  const bool enough_rows = streams_weights(load) ? load.rows >= threads * rows_to_hide_weights
+                                                 : evenness(load.rows, threads) > 0.85;
+  if (threads > 1 && !enough_rows) return std::nullopt;
+
+  const std::int64_t share = ceil_div(load.rows, threads);
+  std::int64_t tile = private_cache_bytes() / 4 / std::max<std::int64_t>(load.scratch_row_bytes, 1);
+  if (load.weight_bytes > 0)
+    tile = std::max(tile, streams_weights(load) ? 2 * rows_to_hide_weights : row_quantum);
+  tile = ceil_div(share, ceil_div(share, std::max<std::int64_t>(tile, 1)));
+  return Split{.threads = threads,
+               .tile_rows = std::min(share, tile > row_quantum ? round_up(tile, row_quantum) : tile)};
+}
+
+Split split_stage(const ChainLoad& load, std::int64_t columns, int max_threads) {
+  const int threads = threads_for(load.cycles, max_threads);
+  // By columns each thread reads only its own weights, which is worth some unevenness.
+  const double advantage = load.weight_bytes > 0 && load.rows < threads * rows_to_hide_weights ? 1.3 : 1;
+  const bool by_columns = evenness(columns, threads) * advantage > evenness(load.rows, threads);
+  return {static_cast<int>(std::min<std::int64_t>(threads, by_columns ? columns : load.rows)), by_columns,
+          load.rows};
+}
+
+}  // namespace rabbet::schedule

@@ -1,0 +1,29 @@
+#pragma once
+
+// How a chain's work is cut up for threads and caches, once the sizes are known. None of it changes a result.
+
+#include <cstdint>
+#include <optional>
+
+namespace rabbet::schedule {
+
+struct ChainLoad {
+  std::int64_t rows = 0;
+  std::int64_t scratch_row_bytes = 0;
+  std::int64_t weight_bytes = 0;
+  double cycles = 0;
+};
+
+struct Split {
+  int threads = 1;
+  bool by_columns = false;
+  std::int64_t tile_rows = 0;  ///< How many rows go through the chain at a time.
+};
+
+/// Gives each thread rows of its own for the whole chain, unless the rows are too few for that.
+std::optional<Split> split_chain(const ChainLoad& load, int max_threads);
+
+/// For a stage of a chain that could not be split whole. All its threads meet after it.
+Split split_stage(const ChainLoad& load, std::int64_t columns, int max_threads);
+
+}  // namespace rabbet::schedule
