@@ -1,0 +1,124 @@
+#include "runtime/assemble.hpp"
+
+#include "base/algorithm.hpp"
+#include "schedule/loop/emit.hpp"
+
+namespace rabbet::runtime {
+namespace {
+
+using schedule::Buffer;
+using schedule::BufferId;
+using schedule::Stage;
+using Storage = Operand::Storage;
+
+double cycles_per_point(const Stage& stage) {
+  const auto operations = static_cast<double>(stage.terms.size());
+  return std::visit(Overloaded{
+                        [](const schedule::Tiled& tile) { return 0.5 / tile.lanes; },
+                        [&](const schedule::Vectorized& how) { return operations / 2 / how.lanes; },
+                        [&](const schedule::Ordered&) { return operations; },
+                    },
+                    stage.strategy);
+}
+
+std::string kind_of(const Stage& stage) {
+  if (std::holds_alternative<schedule::Tiled>(stage.strategy)) return "product";
+  if (std::holds_alternative<schedule::Ordered>(stage.strategy)) return "ordered";
+  return stage.reduction() ? "reduction" : "elementwise";
+}
+
+class Assembler {
+ public:
+  Assembler(const schedule::Plan& plan, const schedule::Chains& chains, const schedule::MemoryPlan& memory,
+            Functions& functions)
+      : plan_(plan), chains_(chains), memory_(memory), functions_(functions), slot_(result_.tape) {}
+
+  Executable run(std::span<const Shape> output_shapes) {
+    slot_(0);  // The slot of everything that is left at its default.
+    for (const auto& buffers : memory_.arena_slots) {
+      result_.arena_bytes.push_back(
+          slot_.largest(map_to_vector(buffers, [&](BufferId id) { return plan_.buffers[id].bytes(); })));
+    }
+    for (const int position : count_to(chains_.list.size())) result_.chains.push_back(chain(position));
+    result_.outputs.resize(output_shapes.size());
+    for (const Buffer& buffer : plan_.buffers) {
+      if (buffer.kind != Buffer::Kind::Output || output_shapes.empty()) continue;
+      result_.outputs[buffer.index] = {buffer.dtype,
+                                       map_to_vector(output_shapes[buffer.index], std::ref(slot_))};
+    }
+    return std::move(result_);
+  }
+
+ private:
+  Chain chain(int position) {
+    const schedule::Chain& source = chains_.list[position];
+    Chain chain{.rows = slot_(source.rows)};
+    for (const int stage : source.stages) chain.calls.push_back(call(plan_.stages[stage]));
+    for (const auto& buffers : memory_.scratch_slots[position]) {
+      chain.scratch_row_bytes.push_back(
+          slot_.largest(map_to_vector(buffers, [&](BufferId id) { return *chains_.scratch_row_bytes[id]; })));
+    }
+    if (source.step) {
+      chain.loop = source.step->id;
+      chain.steps = slot_(source.step->extent);
+    }
+    return chain;
+  }
+
+  Call call(const Stage& stage) {
+    loop::Kernel kernel = loop::emit_kernel(stage);
+    Call call{
+        .kernel = intern(result_.kernels, kernel.function.name),
+        .operands = map_to_vector(kernel.buffers, [&](BufferId id) { return operand(id); }),
+        .parameters = map_to_vector(kernel.parameters, std::ref(slot_)),
+        .columns = slot_(stage.columns()),
+        .checks = map_to_vector(
+            kernel.checks,
+            [&](int id) { return Check{stage[id].id, stage[id].message, slot_(stage[id].expr)}; }),
+        .points = slot_(product(extents_of(stage.axes)) * product(extents_of(stage.inner))),
+        .cycles_per_point = cycles_per_point(stage),
+        .kind = kind_of(stage),
+        .origins = stage.origins,
+    };
+    for (const BufferId id : kernel.buffers) {
+      if (plan_.buffers[id].kind == Buffer::Kind::Weight)
+        call.weight_bytes += plan_.buffers[id].bytes().constant_term();
+    }
+    if (!kernel.routine.empty() && !functions_.contains(kernel.routine))
+      functions_[kernel.routine] = loop::emit_routine(stage);
+    functions_.try_emplace(result_.kernels[call.kernel], std::move(kernel.function));
+    return call;
+  }
+
+  Operand operand(BufferId id) {
+    const Buffer& buffer = plan_.buffers[id];
+    if (buffer.is_constant()) {
+      const auto [entry, is_new] = weight_indices_.try_emplace(buffer.key, result_.weights.size());
+      if (is_new) result_.weights.push_back(buffer.key);
+      return {Storage::Weight, entry->second};
+    }
+    if (buffer.kind != Buffer::Kind::Temporary)
+      return {buffer.kind == Buffer::Kind::Input ? Storage::Input : Storage::Output, buffer.index};
+    if (const auto& row_bytes = chains_.scratch_row_bytes[id])
+      return {Storage::Scratch, memory_.slot_of[id], slot_(*row_bytes)};
+    return {Storage::Arena, memory_.slot_of[id]};
+  }
+
+  const schedule::Plan& plan_;
+  const schedule::Chains& chains_;
+  const schedule::MemoryPlan& memory_;
+  Functions& functions_;
+  Executable result_;
+  TapeWriter slot_;
+  std::unordered_map<Digest, int> weight_indices_;
+};
+
+}  // namespace
+
+Executable assemble(const schedule::Plan& plan, const schedule::Chains& chains,
+                    const schedule::MemoryPlan& memory, std::span<const Shape> output_shapes,
+                    Functions& functions) {
+  return Assembler(plan, chains, memory, functions).run(output_shapes);
+}
+
+}  // namespace rabbet::runtime

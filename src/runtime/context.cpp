@@ -1,0 +1,89 @@
+#include "runtime/context.hpp"
+
+#include <x86intrin.h>
+
+#include "base/checked.hpp"
+#include "base/memory.hpp"
+
+namespace rabbet::runtime {
+namespace {
+
+constexpr std::size_t max_launch_lists = 16;
+constexpr std::uint64_t calls_between_trims = 32;
+/// An arena up to this size is not worth giving back.
+constexpr std::int64_t small_arena = 8 << 20;
+
+}  // namespace
+
+const LaunchList& Context::list_for(const Runnable& runnable, std::span<const std::int64_t> values,
+                                    std::size_t input_count) {
+  auto found = std::ranges::find_if(recent_, [&](const auto& entry) {
+    return entry->runnable == runnable.id && std::ranges::equal(entry->symbols, values);
+  });
+  if (found == recent_.end()) {
+    if (recent_.size() < max_launch_lists) recent_.push_back(std::make_unique<Entry>());
+    found = recent_.end() - 1;
+    Entry& entry = **found;
+    entry.runnable = 0;  // Planning may fail.
+    entry.list.plan(runnable, values, input_count, max_threads_);
+    entry.symbols.assign(values.begin(), values.end());
+    entry.runnable = runnable.id;
+  }
+  std::rotate(recent_.begin(), found, found + 1);
+  return recent_.front()->list;
+}
+
+std::optional<Fault> Context::run(const Runnable& runnable, std::span<const std::int64_t> values,
+                                  std::span<const Tensor> inputs, std::vector<Tensor>& outputs) {
+  const LaunchList& list = list_for(runnable, values, inputs.size());
+  if (list.arena_bytes > arena_bytes_) {
+    // With room to grow, since pages cost nothing until they are touched.
+    const std::int64_t bytes = checked_add(list.arena_bytes, list.arena_bytes / 2);
+    arena_.reset();
+    arena_bytes_ = 0;
+    arena_ = allocate_pages(bytes);
+    arena_bytes_ = bytes;
+  }
+  recently_needed_ = std::max(recently_needed_, list.arena_bytes);
+
+  bases_.assign({nullptr, arena_.get()});
+  for (const Tensor& input : inputs) bases_.push_back(static_cast<std::byte*>(input.data));
+  outputs.reserve(outputs.size() + list.outputs.size());
+  for (const Tensor& form : list.outputs) {
+    auto memory = allocate_bytes(checked_mul(form.element_count(), size_of(form.dtype)));
+    bases_.push_back(memory.get());
+    Tensor& output = outputs.emplace_back(form);
+    output.data = memory.get();
+    output.owner = std::move(memory);
+  }
+  // The clock is the seed: unlike the state of a generator, it is not copied by a fork.
+  return launch(list, bases_, __rdtsc() + (reinterpret_cast<std::uintptr_t>(this) << 20));
+}
+
+void Context::finish_call() {
+  if (++calls_ % calls_between_trims != 0) return;
+  if (arena_bytes_ > small_arena && arena_bytes_ > 4 * recently_needed_) {
+    arena_.reset();
+    arena_bytes_ = 0;
+  }
+  recently_needed_ = 0;
+}
+
+ContextPool::Lease ContextPool::lease() {
+  const std::scoped_lock lock(mutex_);
+  if (idle_.empty()) {
+    idle_.reserve(all_.size() + 1);
+    idle_.push_back(all_.emplace_back(std::make_unique<Context>(max_threads_)).get());
+  }
+  Lease lease(idle_.back(), {this});
+  idle_.pop_back();
+  return lease;
+}
+
+void ContextPool::Return::operator()(Context* context) const {
+  context->finish_call();
+  const std::scoped_lock lock(pool->mutex_);
+  pool->idle_.push_back(context);
+}
+
+}  // namespace rabbet::runtime

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+
+#include "runtime/launch.hpp"
+
+namespace rabbet::runtime {
+
+/// What one call at a time works in: an arena, and the launch lists of its recent sizes.
+class Context {
+ public:
+  explicit Context(int max_threads) : max_threads_(max_threads) {}
+
+  /// Appends the slice's outputs to `outputs`. They are all that a steady call allocates.
+  std::optional<Fault> run(const Runnable& runnable, std::span<const std::int64_t> values,
+                           std::span<const Tensor> inputs, std::vector<Tensor>& outputs);
+
+  /// Ends a call of the model. An arena that is far larger than recent calls needed is given back.
+  void finish_call();
+
+  /// Room for a guard to write its symbols to.
+  std::vector<std::int64_t> symbols;
+
+ private:
+  struct Entry {
+    std::uint64_t runnable = 0;
+    std::vector<std::int64_t> symbols;
+    LaunchList list;
+  };
+
+  const LaunchList& list_for(const Runnable& runnable, std::span<const std::int64_t> values,
+                             std::size_t input_count);
+
+  int max_threads_;
+  std::vector<std::unique_ptr<Entry>> recent_;  ///< The last used comes first.
+  std::vector<std::byte*> bases_;
+  std::shared_ptr<std::byte> arena_;
+  std::int64_t arena_bytes_ = 0;
+  std::int64_t recently_needed_ = 0;
+  std::uint64_t calls_ = 0;
+};
+
+/// Lends contexts to calls, making one for each call that overlaps with others.
+class ContextPool {
+ public:
+  struct Return {
+    void operator()(Context* context) const;
+    ContextPool* pool;
+  };
+  using Lease = std::unique_ptr<Context, Return>;
+
+  explicit ContextPool(int max_threads) : max_threads_(max_threads) {}
+  Lease lease();
+
+ private:
+  int max_threads_;
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Context>> all_;
+  std::vector<Context*> idle_;
+};
+
+}  // namespace rabbet::runtime

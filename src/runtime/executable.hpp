@@ -1,0 +1,66 @@
+#pragma once
+
+// What to launch for a slice, for any sizes. It is plain data, so that it can be stored as it is.
+
+#include <string>
+#include <vector>
+
+#include "rabbet/tensor.hpp"
+#include "shape/tape.hpp"
+
+namespace rabbet::runtime {
+
+struct Operand {
+  enum class Storage : std::uint8_t { Input, Output, Weight, Arena, Scratch };
+
+  Storage storage = Storage::Input;
+  int index = 0;       ///< Of the input, output or weight, or the slot.
+  Slot row_bytes = 0;  ///< Of scratch.
+};
+
+/// What to tell the user when one of a kernel's checks fails.
+struct Check {
+  int origin = -1;
+  std::string message;
+  Slot detail = 0;
+};
+
+struct Call {
+  int kernel = 0;
+  std::vector<Operand> operands;
+  std::vector<Slot> parameters;
+  Slot columns = 0;
+  std::vector<Check> checks;
+
+  // For estimating its time.
+  Slot points = 0;
+  double cycles_per_point = 0;
+  std::int64_t weight_bytes = 0;
+
+  std::string kind;          ///< For the user, such as "product".
+  std::vector<int> origins;  ///< The user's nodes that it computes.
+};
+
+struct Chain {
+  std::vector<Call> calls;
+  Slot rows = 0;
+  std::vector<Slot> scratch_row_bytes;  ///< By slot.
+  int loop = -1;                        ///< Neighbours with the same one are the body of a sequential loop.
+  Slot steps = 0;
+};
+
+struct Output {
+  DType dtype = DType::F32;
+  std::vector<Slot> shape;
+};
+
+struct Executable {
+  Tape tape;
+  std::vector<std::string> kernels;  ///< The names of their functions.
+  std::vector<Digest> weights;       ///< Their keys.
+  std::vector<Slot> arena_bytes;     ///< By slot.
+  std::vector<Chain> chains;
+  std::vector<Output> outputs;
+};
+
+}  // namespace rabbet::runtime

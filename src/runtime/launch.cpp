@@ -1,0 +1,95 @@
+#include "runtime/launch.hpp"
+
+#include <alloca.h>
+
+#include <mutex>
+#include <utility>
+
+#include "runtime/team.hpp"
+
+namespace rabbet::runtime {
+namespace {
+
+using Phase = LaunchList::Phase;
+
+class Run {
+ public:
+  Run(const LaunchList& list, std::span<std::byte* const> bases, std::uint64_t seed)
+      : list_(list), bases_(bases), seed_(seed) {}
+
+  /// Without a barrier, the one thread does every thread's part.
+  void as_thread(int thread, Barrier* barrier) {
+    auto** pointers = static_cast<void**>(alloca(sizeof(void*) * list_.most_pointers));
+    loop::Block block{.seed = seed_};
+    bool others_were_working = false;
+    for (const LaunchList::Section& section : list_.sections) {
+      for (block.step = 0; block.step < section.steps; ++block.step) {
+        for (std::size_t i = section.first_phase; i < section.end_phase; ++i) {
+          const Phase& phase = list_.phases[i];
+          const int threads = phase.split.threads;
+          if (barrier == nullptr) {
+            for (int part = 0; part < threads; ++part) run_part(phase, part, block, pointers);
+            continue;
+          }
+          if (std::exchange(others_were_working, threads > 1) || threads > 1) barrier->meet(list_.threads);
+          if (thread < threads) run_part(phase, thread, block, pointers);
+        }
+      }
+    }
+  }
+
+  std::optional<Fault> fault() const { return fault_; }
+
+ private:
+  void run_part(const Phase& phase, int part, loop::Block& block, void** pointers) {
+    const auto [threads, by_columns, tile_rows] = phase.split;
+    const bool by_rows = threads > 1 && !by_columns;
+    const std::int64_t end = by_rows ? phase.rows * (part + 1) / threads : phase.rows;
+    for (block.row_begin = by_rows ? phase.rows * part / threads : 0; block.row_begin < end;
+         block.row_begin = block.row_end) {
+      block.row_end = std::min(block.row_begin + tile_rows, end);
+      for (std::size_t i = phase.first_launch; i < phase.end_launch; ++i) {
+        const LaunchList::Launch& launch = list_.launches[i];
+        block.column_begin = by_columns ? launch.columns * part / threads : 0;
+        block.column_end = by_columns ? launch.columns * (part + 1) / threads : launch.columns;
+        for (std::size_t j = 0; j < launch.call->operands.size(); ++j) {
+          const LaunchList::Pointer& pointer = list_.pointers[launch.first_pointer + j];
+          const std::int64_t offset =
+              pointer.offset + part * pointer.thread_bytes - block.row_begin * pointer.row_bytes;
+          pointers[j] = reinterpret_cast<void*>(reinterpret_cast<std::intptr_t>(bases_[pointer.base]) +
+                                                offset);  // NOLINT(performance-no-int-to-ptr)
+        }
+        launch.kernel(pointers, list_.parameters.data() + launch.first_parameter, &block);
+        if (block.failed_check != 0) record_fault(i, block);
+      }
+    }
+  }
+
+  void record_fault(std::size_t launch, loop::Block& block) {
+    const Check& check = list_.launches[launch].call->checks[std::exchange(block.failed_check, 0) - 1];
+    const std::scoped_lock lock(mutex_);
+    if (fault_ && faulty_launch_ <= launch) return;
+    fault_ = Fault{&check, block.failed_value, list_.values[check.detail]};
+    faulty_launch_ = launch;
+  }
+
+  const LaunchList& list_;
+  std::span<std::byte* const> bases_;
+  std::uint64_t seed_;
+  std::mutex mutex_;
+  std::optional<Fault> fault_;
+  std::size_t faulty_launch_ = 0;
+};
+
+}  // namespace
+
+std::optional<Fault> launch(const LaunchList& list, std::span<std::byte* const> bases, std::uint64_t seed) {
+  Run run(list, bases, seed);
+  if (list.threads == 1 ||
+      !run_on_team(list.threads, [&run](int thread, Barrier& barrier) { run.as_thread(thread, &barrier); })) {
+    run.as_thread(0, nullptr);
+  }
+  return run.fault();
+}
+
+}  // namespace rabbet::runtime

@@ -1,0 +1,158 @@
+#include "runtime/launch_list.hpp"
+
+#include <atomic>
+#include <utility>
+
+#include "base/algorithm.hpp"
+#include "base/checked.hpp"
+#include "base/memory.hpp"
+
+namespace rabbet::runtime {
+namespace {
+
+using schedule::ChainLoad;
+using schedule::Split;
+using Storage = Operand::Storage;
+
+/// What a core gets from the shared cache.
+constexpr double streamed_bytes_per_cycle = 24;
+
+std::uint64_t next_id() {
+  static std::atomic<std::uint64_t> last = 0;
+  return ++last;
+}
+
+class Planner {
+ public:
+  Planner(LaunchList& list, const Runnable& runnable, std::size_t input_count, int max_threads)
+      : list_(list),
+        runnable_(runnable),
+        input_count_(static_cast<int>(input_count)),
+        max_threads_(max_threads) {}
+
+  void run() {
+    const Executable& executable = *runnable_.executable;
+    scratch_start_ = lay_out(executable.arena_bytes, 1, arena_offsets_);
+    list_.arena_bytes = scratch_start_;
+    int loop = -2;
+    for (const Chain& chain : executable.chains) {
+      if (std::exchange(loop, chain.loop) != chain.loop) {
+        list_.sections.push_back({list_.phases.size(), 0, chain.loop < 0 ? 1 : value(chain.steps)});
+      }
+      if (value(chain.rows) > 0) add(chain);
+      list_.sections.back().end_phase = list_.phases.size();
+    }
+    for (const Output& output : executable.outputs) {
+      Dims shape;
+      for (const Slot size : output.shape) shape.push_back(value(size));
+      list_.outputs.push_back(Tensor::borrow(output.dtype, shape, nullptr));
+    }
+  }
+
+ private:
+  std::int64_t value(Slot slot) const { return list_.values[slot]; }
+
+  std::int64_t lay_out(const std::vector<Slot>& sizes, std::int64_t copies,
+                       std::vector<std::int64_t>& offsets) const {
+    offsets.clear();
+    std::int64_t end = 0;
+    for (const Slot size : sizes) {
+      offsets.push_back(end);
+      end = checked_add(end, round_up(checked_mul(value(size), copies), cache_line));
+    }
+    return end;
+  }
+
+  ChainLoad load_of(const Call& call, std::int64_t rows) const {
+    const double computing = static_cast<double>(value(call.points)) * call.cycles_per_point;
+    const double streaming = static_cast<double>(call.weight_bytes) / streamed_bytes_per_cycle;
+    return {.rows = rows, .weight_bytes = call.weight_bytes, .cycles = std::max(computing, streaming)};
+  }
+
+  void add(const Chain& chain) {
+    ChainLoad total{.rows = value(chain.rows)};
+    for (const Slot bytes : chain.scratch_row_bytes) total.scratch_row_bytes += value(bytes);
+    for (const Call& call : chain.calls) {
+      const ChainLoad load = load_of(call, total.rows);
+      total.weight_bytes += load.weight_bytes;
+      total.cycles += load.cycles;
+    }
+
+    const auto whole = schedule::split_chain(total, max_threads_);
+    thread_bytes_ = lay_out(chain.scratch_row_bytes, whole ? whole->tile_rows : total.rows, scratch_offsets_);
+    list_.arena_bytes =
+        std::max(list_.arena_bytes,
+                 checked_add(scratch_start_, checked_mul(thread_bytes_, whole ? whole->threads : 1)));
+    if (whole) start_phase(total.rows, *whole);
+    for (const Call& call : chain.calls) {
+      const std::int64_t columns = value(call.columns);
+      if (columns <= 0) continue;
+      if (!whole)
+        start_phase(total.rows, schedule::split_stage(load_of(call, total.rows), columns, max_threads_));
+      add(call, columns, whole.has_value());
+    }
+  }
+
+  void start_phase(std::int64_t rows, const Split& split) {
+    list_.phases.push_back({list_.launches.size(), list_.launches.size(), rows, split});
+    list_.threads = std::max(list_.threads, split.threads);
+  }
+
+  void add(const Call& call, std::int64_t columns, bool scratch_is_private) {
+    list_.launches.push_back(
+        {runnable_.kernels[call.kernel], &call, list_.pointers.size(), list_.parameters.size(), columns});
+    list_.phases.back().end_launch = list_.launches.size();
+    list_.most_pointers = std::max(list_.most_pointers, call.operands.size());
+    for (const Operand& operand : call.operands)
+      list_.pointers.push_back(pointer(operand, scratch_is_private));
+    for (const Slot parameter : call.parameters) list_.parameters.push_back(value(parameter));
+  }
+
+  LaunchList::Pointer pointer(const Operand& operand, bool scratch_is_private) const {
+    switch (operand.storage) {
+      case Storage::Input: return {LaunchList::first_tensor_base + operand.index};
+      case Storage::Output: return {LaunchList::first_tensor_base + input_count_ + operand.index};
+      case Storage::Weight:
+        return {LaunchList::null_base, reinterpret_cast<std::intptr_t>(runnable_.weights[operand.index])};
+      case Storage::Arena: return {LaunchList::arena_base, arena_offsets_[operand.index]};
+      case Storage::Scratch: break;
+    }
+    const std::int64_t offset = scratch_start_ + scratch_offsets_[operand.index];
+    if (!scratch_is_private) return {LaunchList::arena_base, offset};
+    return {LaunchList::arena_base, offset, value(operand.row_bytes), thread_bytes_};
+  }
+
+  LaunchList& list_;
+  const Runnable& runnable_;
+  int input_count_;
+  int max_threads_;
+  std::vector<std::int64_t> arena_offsets_;
+  std::vector<std::int64_t> scratch_offsets_;
+  std::int64_t scratch_start_ = 0;
+  std::int64_t thread_bytes_ = 0;
+};
+
+}  // namespace
+
+Runnable::Runnable(const Executable& executable, std::span<void* const> kernels, std::vector<void*> weights)
+    : executable(&executable),
+      kernels(map_to_vector(kernels,
+                            [](void* address) { return reinterpret_cast<loop::KernelFunction>(address); })),
+      weights(std::move(weights)),
+      id(next_id()) {}
+
+void LaunchList::plan(const Runnable& runnable, std::span<const std::int64_t> symbols,
+                      std::size_t input_count, int max_threads) {
+  pointers.clear();
+  parameters.clear();
+  launches.clear();
+  phases.clear();
+  sections.clear();
+  outputs.clear();
+  most_pointers = 0;
+  threads = 1;
+  runnable.executable->tape.evaluate(symbols, values);
+  Planner(*this, runnable, input_count, max_threads).run();
+}
+
+}  // namespace rabbet::runtime

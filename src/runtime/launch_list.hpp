@@ -1,0 +1,73 @@
+#pragma once
+
+#include "runtime/executable.hpp"
+#include "schedule/loop/abi.hpp"
+#include "schedule/tiling.hpp"
+
+namespace rabbet::runtime {
+
+/// An executable with its code and weights in memory.
+struct Runnable {
+  Runnable(const Executable& executable, std::span<void* const> kernels, std::vector<void*> weights);
+
+  const Executable* executable;
+  std::vector<loop::KernelFunction> kernels;
+  std::vector<void*> weights;
+  std::uint64_t id;  ///< Never used again, so that a launch list cannot outlive its meaning.
+};
+
+/// Everything about a call that follows from its sizes. It holds offsets, and so serves any buffers.
+struct LaunchList {
+  /// The first two of the bases that offsets are from. The inputs follow, and then the outputs.
+  static constexpr int null_base = 0;
+  static constexpr int arena_base = 1;
+  static constexpr int first_tensor_base = 2;
+
+  struct Pointer {
+    int base = null_base;
+    std::int64_t offset = 0;
+    /// Scratch holds only the rows in flight, so its pointer is moved back by those before them.
+    std::int64_t row_bytes = 0;
+    std::int64_t thread_bytes = 0;
+  };
+
+  struct Launch {
+    loop::KernelFunction kernel;
+    const Call* call;
+    std::size_t first_pointer;
+    std::size_t first_parameter;
+    std::int64_t columns;
+  };
+
+  /// Launches that threads run through without meeting.
+  struct Phase {
+    std::size_t first_launch;
+    std::size_t end_launch;
+    std::int64_t rows;
+    schedule::Split split;
+  };
+
+  /// Phases that are repeated for each step of a sequential loop, or else run once.
+  struct Section {
+    std::size_t first_phase;
+    std::size_t end_phase;
+    std::int64_t steps;
+  };
+
+  /// Reuses the list's memory.
+  void plan(const Runnable& runnable, std::span<const std::int64_t> symbols, std::size_t input_count,
+            int max_threads);
+
+  std::vector<std::int64_t> values;  ///< Of the tape.
+  std::vector<Pointer> pointers;
+  std::vector<std::int64_t> parameters;
+  std::vector<Launch> launches;
+  std::vector<Phase> phases;
+  std::vector<Section> sections;
+  std::vector<Tensor> outputs;  ///< Without data.
+  std::int64_t arena_bytes = 0;
+  std::size_t most_pointers = 0;
+  int threads = 1;
+};
+
+}  // namespace rabbet::runtime
