@@ -15,23 +15,38 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 # Designated initialisers leave fields at their defaults on purpose. GCC 12 reports overlaps that cannot
 # happen in std::string's operator+ (its bug 105329).
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+add_link_options(-Wl,--build-id=sha1) # The disk cache tells builds apart by it.
 
 find_package(fmt REQUIRED)
+find_package(spdlog REQUIRED)
 find_package(Threads REQUIRED)
 include(cmake/layers.cmake)
+include(cmake/llvm.cmake)
 
 # A layer includes only the layers above it.
-rabbet_layer(base fmt::fmt)
+rabbet_layer(base fmt::fmt spdlog::spdlog)
 rabbet_layer(shape rabbet_base)
 rabbet_layer(graph rabbet_base)
 rabbet_layer(onnx rabbet_graph)
 rabbet_layer(ir rabbet_shape)
 rabbet_layer(ops rabbet_ir rabbet_graph)
+rabbet_layer(passes rabbet_ir)
+rabbet_layer(schedule rabbet_ir)
+rabbet_layer(codegen rabbet_schedule rabbet::llvm)
+rabbet_layer(runtime rabbet_schedule Threads::Threads)
+rabbet_layer(jit rabbet_ops rabbet_passes rabbet_codegen rabbet_runtime)
+rabbet_layer(api rabbet_jit rabbet_onnx)
 
-if(RABBET_CLI AND TARGET rabbet)
+# The library exports what include/rabbet marks.
+add_library(rabbet SHARED $<TARGET_OBJECTS:rabbet_api> $<TARGET_OBJECTS:rabbet_base>)
+target_include_directories(rabbet PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(rabbet PRIVATE rabbet_api)
+target_compile_features(rabbet PUBLIC cxx_std_20)
+
+if(RABBET_CLI)
   add_subdirectory(src/cli)
 endif()
-if(RABBET_PYTHON AND TARGET rabbet)
+if(RABBET_PYTHON)
   add_subdirectory(python)
 endif()
 if(RABBET_TESTS)

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
+#include <optional>
 #include <string>
 
 namespace rabbet {
@@ -10,6 +12,18 @@ struct Options {
   int threads = 0;
   /// The instruction set to compile for: "avx512" or "avx2". Empty means RABBET_TARGET, or else the host's.
   std::string target;
+
+  /// Where compiled code and packed weights are kept between processes. Without one it is RABBET_CACHE_DIR,
+  /// or else "rabbet" in the user's cache folder. An empty path, or RABBET_CACHE_DIR=off, turns the cache
+  /// off.
+  std::optional<std::filesystem::path> cache_dir;
+
+  /// Past either bound, the variants with the fewest recent hits leave memory. Pinned ones never do.
+  std::int64_t max_variants = 256;
+  std::int64_t max_code_bytes = std::int64_t{256} << 20;
+
+  /// Whether sizes that most calls have are compiled again, in the background, as constants.
+  bool specialize = true;
 };
 
 struct Stats {

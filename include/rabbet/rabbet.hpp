@@ -9,13 +9,16 @@
 #include <vector>
 
 #include "rabbet/error.hpp"
+#include "rabbet/explanation.hpp"
 #include "rabbet/options.hpp"
 #include "rabbet/signature.hpp"
 #include "rabbet/tensor.hpp"
 
 namespace rabbet {
 
+namespace jit {
 class Engine;
+}
 
 using NamedTensors = std::map<std::string, Tensor, std::less<>>;
 
@@ -37,14 +40,19 @@ class RABBET_API Model {
   std::vector<Tensor> run(std::span<const Tensor> inputs) const;
   NamedTensors run(const NamedTensors& inputs) const;
 
+  /// Runs the model, and pins the variants that served the call: they are tried first, and never evicted.
+  void pin(std::span<const Tensor> inputs) const;
+  void unpin_all() const;
+
   Stats stats() const;
+  Explanation explain() const;
   /// Blocks until background compiles and cache writes are done.
   void wait() const;
 
  private:
-  explicit Model(std::unique_ptr<Engine> engine);
+  explicit Model(std::unique_ptr<jit::Engine> engine);
 
-  std::unique_ptr<Engine> engine_;
+  std::unique_ptr<jit::Engine> engine_;
 };
 
 }  // namespace rabbet

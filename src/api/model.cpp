@@ -1,0 +1,88 @@
+#include <new>
+
+#include "base/algorithm.hpp"
+#include "jit/background.hpp"
+#include "jit/engine.hpp"
+#include "onnx/reader.hpp"
+#include "rabbet/rabbet.hpp"
+
+namespace rabbet {
+namespace {
+
+/// So that every error that leaves the library is a rabbet::Error.
+template <class Function>
+auto translating_errors(const Function& function) {
+  try {
+    return function();
+  } catch (const Error&) {
+    throw;
+  } catch (const std::bad_alloc&) {
+    fail(ErrorKind::OutOfMemory, "out of memory");
+  } catch (const std::exception& error) {
+    bug(error.what());
+  }
+}
+
+std::string names_of(const std::vector<TensorInfo>& infos) {
+  return join(infos, ", ", [](const TensorInfo& info) { return fmt::format("'{}'", info.name); });
+}
+
+std::vector<Tensor> run_in_order(jit::Engine& engine, std::span<const Tensor> tensors, bool pins) {
+  if (tensors.size() != engine.inputs().size()) {
+    invalid_input("expected {} inputs ({}), got {}", engine.inputs().size(), names_of(engine.inputs()),
+                  tensors.size());
+  }
+  return translating_errors([&] { return engine.run(tensors, pins); });
+}
+
+}  // namespace
+
+Model::Model(std::unique_ptr<jit::Engine> engine) : engine_(std::move(engine)) {}
+Model::Model(Model&&) noexcept = default;
+Model& Model::operator=(Model&&) noexcept = default;
+Model::~Model() = default;
+
+Model Model::load(const std::filesystem::path& file, const Options& options) {
+  return translating_errors(
+      [&] { return Model(std::make_unique<jit::Engine>(onnx::read_file(file), options)); });
+}
+
+Model Model::from_bytes(std::span<const std::byte> onnx, const Options& options) {
+  return translating_errors(
+      [&] { return Model(std::make_unique<jit::Engine>(onnx::read_bytes(onnx), options)); });
+}
+
+const std::vector<TensorInfo>& Model::inputs() const { return engine_->inputs(); }
+const std::vector<TensorInfo>& Model::outputs() const { return engine_->outputs(); }
+
+std::vector<Tensor> Model::run(std::span<const Tensor> inputs) const {
+  return run_in_order(*engine_, inputs, false);
+}
+
+NamedTensors Model::run(const NamedTensors& inputs) const {
+  const std::vector<TensorInfo>& expected = this->inputs();
+  for (const auto& [name, tensor] : inputs) {
+    if (std::ranges::find(expected, name, &TensorInfo::name) != expected.end()) continue;
+    invalid_input("the model has no input '{}': expected {}", name, names_of(expected));
+  }
+  std::vector<Tensor> results = run(map_to_vector(expected, [&](const TensorInfo& info) {
+    const auto found = inputs.find(info.name);
+    if (found == inputs.end())
+      invalid_input("the input '{}' is missing: expected {}", info.name, names_of(expected));
+    return found->second;
+  }));
+  NamedTensors named;
+  for (const int i : count_to(results.size())) named[outputs()[i].name] = std::move(results[i]);
+  return named;
+}
+
+void Model::pin(std::span<const Tensor> inputs) const { run_in_order(*engine_, inputs, true); }
+void Model::unpin_all() const { engine_->unpin_all(); }
+
+Stats Model::stats() const { return engine_->stats(); }
+Explanation Model::explain() const { return engine_->explain(); }
+void Model::wait() const {
+  jit::background::drain();
+}  // NOLINT(readability-convert-member-functions-to-static)
+
+}  // namespace rabbet

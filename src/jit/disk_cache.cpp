@@ -1,0 +1,123 @@
+#include "jit/disk_cache.hpp"
+
+#include <map>
+#include <utility>
+
+#include "base/algorithm.hpp"
+#include "base/build_id.hpp"
+#include "base/error.hpp"
+#include "jit/background.hpp"
+#include "jit/cache_admin.hpp"
+#include "jit/cache_files.hpp"
+
+namespace rabbet::jit {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// A write this large has the cache's size checked. Of the smaller ones, only one in `prune_odds` does.
+constexpr std::size_t large_write = 1 << 20;
+constexpr std::uint64_t prune_odds = 64;
+
+std::span<const std::byte> bytes_of(const std::string& text) { return std::as_bytes(std::span(text)); }
+
+Digest key_of(const graph::Model& model, const Platform& platform) {
+  const Digest key = digest_of(build_id(), platform.name, map_to_vector(model.sources, digest_of_bytes));
+  for (const auto& file : model.files) file->release(file->bytes());
+  return key;
+}
+
+}  // namespace
+
+std::shared_ptr<DiskCache> DiskCache::open(const graph::Model& model, const Settings& settings) {
+  if (settings.cache_dir.empty()) return nullptr;
+  const fs::path folder = settings.cache_dir / to_hex(key_of(model, settings.platform));
+  if (!is_private(settings.cache_dir) || !is_private(folder)) {
+    settings.log.warn(fmt::format("the cache in '{}' is not used, because other users can write to it",
+                                  settings.cache_dir.string()));
+    return nullptr;
+  }
+  std::error_code read_only;
+  fs::last_write_time(folder, fs::file_time_type::clock::now(), read_only);  // Pruning goes by this.
+  return std::make_shared<DiskCache>(folder, fmt::format("{}\n{}", settings.platform.name, model.label),
+                                     settings.log);
+}
+
+fs::path DiskCache::path_of(const Digest& pack) const { return folder_ / (to_hex(pack) + weights_suffix); }
+
+std::unique_ptr<CompiledSlice> DiskCache::load(const Digest& point, std::span<const Tensor> inputs,
+                                               WeightStore& store) const {
+  const std::string prefix = to_hex(point);
+  for (const fs::path& path : files_in(folder_)) {
+    if (!path.filename().string().starts_with(prefix)) continue;
+    const auto file = read_cache_file(path);
+    if (!file) continue;
+    Image image = deserialize(file->contents);
+    if (image.guard.failure(inputs)) continue;
+    auto weights = load_weights(image, store);
+    if (!weights) continue;
+    const std::vector<std::string> objects = image.objects;
+    return std::make_unique<CompiledSlice>(std::move(image), objects, *std::move(weights));
+  }
+  return nullptr;
+}
+
+std::optional<std::vector<Weight>> DiskCache::load_weights(const Image& image, WeightStore& store) const {
+  std::map<Digest, std::shared_ptr<const WeightPack>> packs;
+  std::vector<Weight> weights;
+  for (const int i : count_to(image.weights.size())) {
+    const Digest& key = image.executable.weights[i];
+    if (auto known = store.find(key)) {
+      weights.push_back(*std::move(known));
+      continue;
+    }
+    const Image::WeightPlace& place = image.weights[i];
+    auto& pack = packs[place.pack];
+    if (!pack) {
+      const auto file = read_cache_file(path_of(place.pack));
+      if (!file) {
+        std::error_code read_only;
+        fs::remove(path_of(place.pack), read_only);  // So that it is written again.
+        return std::nullopt;
+      }
+      pack = std::make_shared<WeightPack>(WeightPack{place.pack, file->contents, file->file});
+    }
+    store.add(key, weights.emplace_back(Weight{pack, place.offset}));
+  }
+  return weights;
+}
+
+void DiskCache::store(const Digest& point, std::shared_ptr<const CompiledSlice> slice) {
+  background::submit([self = shared_from_this(), point, slice = std::move(slice)] {
+    try {
+      self->write(point, *slice);
+    } catch (const std::exception& error) {
+      if (self->has_warned_.exchange(true)) return;
+      self->log_.warn(fmt::format("cannot write the cache in '{}': {}", self->folder_.parent_path().string(),
+                                  error.what()));
+    }
+  });
+}
+
+void DiskCache::write(const Digest& point, const CompiledSlice& slice) const {
+  std::size_t written = 0;
+  const auto write_once = [&](const fs::path& path, std::span<const std::byte> contents) {
+    if (fs::exists(path)) return;
+    write_cache_file(path, contents);
+    written += contents.size();
+  };
+  write_once(folder_ / label_name, bytes_of(label_));
+  const WeightPack* last = nullptr;
+  for (const Weight& weight : slice.weights()) {
+    if (std::exchange(last, weight.pack.get()) != weight.pack.get())
+      write_once(path_of(last->key), last->bytes);
+  }
+  const Digest guard = digest_of(slice.image().guard.lines(), slice.image().executable.kernels);
+  write_cache_file(folder_ / fmt::format("{}-{}{}", to_hex(point), to_hex(guard), variant_suffix),
+                   bytes_of(serialize(slice.image())));
+  if (written >= large_write || digest_of(folder_.string(), guard).low % prune_odds == 0) {
+    prune_cache(folder_.parent_path(), default_cache_bytes, folder_);
+  }
+}
+
+}  // namespace rabbet::jit

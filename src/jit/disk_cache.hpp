@@ -1,0 +1,38 @@
+#pragma once
+
+#include <atomic>
+
+#include "jit/compiled_slice.hpp"
+#include "jit/settings.hpp"
+
+namespace rabbet::jit {
+
+/// One model's folder in the disk cache. Its name is a digest of the model's bytes, the target and this build
+/// of Rabbet, so whatever is in it is right for this model, and nothing ever needs to be invalidated.
+class DiskCache : public std::enable_shared_from_this<DiskCache> {
+ public:
+  /// Null if there is to be no cache, or the folder cannot be trusted with code.
+  static std::shared_ptr<DiskCache> open(const graph::Model& model, const Settings& settings);
+
+  DiskCache(std::filesystem::path folder, std::string label, Log log)
+      : folder_(std::move(folder)), label_(std::move(label)), log_(std::move(log)) {}
+
+  /// A stored slice for the execution point whose guard the inputs pass.
+  std::unique_ptr<CompiledSlice> load(const Digest& point, std::span<const Tensor> inputs,
+                                      WeightStore& store) const;
+
+  /// Writes it, and its weights, in the background.
+  void store(const Digest& point, std::shared_ptr<const CompiledSlice> slice);
+
+ private:
+  std::optional<std::vector<Weight>> load_weights(const Image& image, WeightStore& store) const;
+  void write(const Digest& point, const CompiledSlice& slice) const;
+  std::filesystem::path path_of(const Digest& pack) const;
+
+  std::filesystem::path folder_;
+  std::string label_;
+  Log log_;
+  std::atomic<bool> has_warned_ = false;
+};
+
+}  // namespace rabbet::jit

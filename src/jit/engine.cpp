@@ -1,0 +1,180 @@
+#include "jit/engine.hpp"
+
+#include <chrono>
+
+#include "base/algorithm.hpp"
+#include "base/tensor.hpp"
+#include "jit/background.hpp"
+#include "jit/explain.hpp"
+#include "jit/loops.hpp"
+
+namespace rabbet::jit {
+namespace {
+
+constexpr std::int64_t hits_between_ageings = 64;
+
+std::vector<TensorInfo> infos_of(const graph::Model& model, const std::vector<graph::ValueId>& ids) {
+  return map_to_vector(ids, [&](graph::ValueId id) { return model.values[id].info; });
+}
+
+/// Copies those outputs that are an input, or another output, so that the caller owns each alone.
+void make_distinct(std::vector<Tensor>& outputs, std::span<const Tensor> inputs) {
+  std::vector<const void*> owners =
+      map_to_vector(inputs, [](const Tensor& input) { return input.owner.get(); });
+  owners.push_back(nullptr);
+  for (Tensor& output : outputs) {
+    if (contains(owners, output.owner.get()) || !output.is_dense()) output = dense_copy(output);
+    owners.push_back(output.owner.get());
+  }
+}
+
+}  // namespace
+
+Engine::Engine(graph::Model model, const Options& options)
+    : settings_(options),
+      graph_(std::move(model)),
+      inputs_(infos_of(graph_.model(), graph_.model().main.inputs)),
+      outputs_(infos_of(graph_.model(), graph_.model().main.outputs)),
+      compiler_(graph_, settings_, weights_),
+      disk_(DiskCache::open(graph_.model(), settings_)),
+      variants_(options),
+      start_(variants_.point_at(graph_.start_of(graph_.model().main))),
+      contexts_(settings_.threads) {}
+
+Engine::~Engine() { background::withdraw(this); }
+
+std::vector<Tensor> Engine::run(std::span<const Tensor> inputs, bool pins) {
+  const runtime::ContextPool::Lease context = contexts_.lease();
+  Call call{.context = *context, .pins = pins};
+  std::vector<Tensor> outputs = run_graph(call, start_, {}, inputs);
+  if (call.may_return_inputs) make_distinct(outputs, inputs);
+  return outputs;
+}
+
+std::vector<Tensor> Engine::run_graph(Call& call, ExecutionPoint& start, std::span<const Fixed> fixed,
+                                      std::span<const Tensor> inputs) {
+  std::vector<std::int64_t>& symbols = call.context.symbols;
+  std::vector<Tensor> live;
+  Match match;
+  for (ExecutionPoint* point = &start; point != nullptr; point = match.variant->next) {
+    Match found = look_up(*point, inputs, symbols);
+    match = found.variant != nullptr ? std::move(found) : handle_miss(*point, fixed, inputs, symbols);
+    Variant& variant = *match.variant;
+    if (call.pins) variants_.pin(*point, variant);
+    if (variant.hits.fetch_add(1, std::memory_order_relaxed) % hits_between_ageings ==
+        hits_between_ageings - 1)
+      variants_.age();
+
+    std::vector<Tensor> outputs;
+    if (const auto fault = call.context.run(match.code->runnable(), symbols, inputs, outputs)) report(*fault);
+    live =
+        variant.returns_its_outputs ? std::move(outputs) : leave(call, variant, std::move(outputs), inputs);
+    inputs = live;
+    fixed = variant.slice->image().exit.fixed;
+  }
+  return live;
+}
+
+Engine::Match Engine::look_up(ExecutionPoint& point, std::span<const Tensor> inputs,
+                              std::vector<std::int64_t>& symbols) {
+  auto candidates = point.candidates();
+  for (const auto& [variant, specializations] : *candidates) {
+    if (!variant->slice->accepts(inputs, symbols)) continue;
+    const auto special = std::ranges::find(specializations, symbols, &Variant::Specialization::symbols);
+    if (special != specializations.end()) return {variant.get(), special->slice.get(), std::move(candidates)};
+    if (settings_.options.specialize && variant->has_dynamic_sizes && variant->signatures.note(symbols))
+      specialize_later(point, variant, symbols);
+    return {variant.get(), variant->slice.get(), std::move(candidates)};
+  }
+  return {};
+}
+
+Engine::Match Engine::handle_miss(ExecutionPoint& point, std::span<const Fixed> fixed,
+                                  std::span<const Tensor> inputs, std::vector<std::int64_t>& symbols) {
+  const std::scoped_lock lock(miss_mutex_);
+  if (Match match = look_up(point, inputs, symbols); match.variant != nullptr) return match;
+  if (const auto tried = point.candidates(); !tried->empty()) {
+    std::string why =
+        tried->front().variant->slice->image().guard.failure(inputs).value_or("a size is out of range");
+    settings_.log.info("guard miss: " + why);
+    variants_.note_miss(point, std::move(why));
+  }
+
+  const auto started = std::chrono::steady_clock::now();
+  weights_.sweep();
+  std::shared_ptr<const CompiledSlice> slice =
+      disk_ && settings_.platform.runs_here() ? disk_->load(point.key, inputs, weights_) : nullptr;
+  const bool is_cached = slice && slice->accepts(inputs, symbols);
+  if (!is_cached) {
+    slice = compiler_.compile(point.resume, fixed, inputs);
+    ensure(slice->accepts(inputs, symbols), "a new guard refuses the call that it was traced on");
+    if (disk_) disk_->store(point.key, slice);
+  }
+  ++(is_cached ? disk_hits_ : compiles_);
+  const std::chrono::duration<double, std::milli> taken = std::chrono::steady_clock::now() - started;
+  settings_.log.info(fmt::format("{} {} kernels in {:.1f} ms", is_cached ? "loaded" : "compiled",
+                                 slice->image().executable.kernels.size(), taken.count()));
+  const std::shared_ptr<Variant> variant = variants_.add(point, slice);
+  return {variant.get(), slice.get(), variant};
+}
+
+void Engine::specialize_later(ExecutionPoint& point, const std::shared_ptr<Variant>& variant,
+                              const std::vector<std::int64_t>& symbols) {
+  background::offer(this, [this, &point, weak = std::weak_ptr(variant), symbols] {
+    const std::shared_ptr<Variant> generic = weak.lock();
+    if (!generic || variants_.is_specialized(*generic, symbols)) return;
+    try {
+      variants_.add_specialization(
+          point, *generic, {symbols, compiler_.specialize(point.resume, generic->slice->image(), symbols)});
+      ++specializations_;
+    } catch (const std::exception& error) {
+      settings_.log.warn(
+          fmt::format("cannot specialise, so the generic code stays in use: {}", error.what()));
+    }
+  });
+}
+
+std::vector<Tensor> Engine::leave(Call& call, const Variant& variant, std::vector<Tensor> tensors,
+                                  std::span<const Tensor> inputs) {
+  const Exit& exit = variant.slice->image().exit;
+  const auto tensor_at = [&](int position) { return tensors[position]; };
+  call.may_return_inputs = true;
+  append(tensors, inputs);
+  for (const int i : count_to(exit.loops.size())) {
+    const Exit::Loop& loop = exit.loops[i];
+    const auto arguments = map_to_vector(loop.inputs, [&](int position) -> const Tensor* {
+      return position < 0 ? nullptr : &tensors[position];
+    });
+    const Body body = [&](std::span<const Tensor> step_inputs) {
+      return run_graph(call, *variant.loop_bodies[i], loop.fixed, step_inputs);
+    };
+    try {
+      append(tensors, run_loop(graph_.model(), graph_.node(loop.node), arguments,
+                               map_to_vector(loop.captures, tensor_at), body));
+    } catch (const Error& error) {
+      throw Error(error.kind(), fmt::format("{}: {}", graph_.describe(loop.node), error.what()));
+    }
+  }
+  return map_to_vector(exit.results, tensor_at);
+}
+
+void Engine::report(const runtime::Fault& fault) const {
+  invalid_input("{}: {}", graph_.describe(fault.check->origin),
+                fmt::format(fmt::runtime(fault.check->message), fault.value, fault.detail));
+}
+
+Stats Engine::stats() const {
+  Stats stats{.compiles = compiles_, .specializations = specializations_, .disk_hits = disk_hits_};
+  variants_.count(stats);
+  return stats;
+}
+
+Explanation Engine::explain() const {
+  Explanation explanation;
+  variants_.for_each_point([&](const ExecutionPoint& point) {
+    explanation.slices.push_back(explain_point(graph_, point, settings_.threads));
+  });
+  return explanation;
+}
+
+}  // namespace rabbet::jit

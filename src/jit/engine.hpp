@@ -1,0 +1,72 @@
+#pragma once
+
+#include "jit/disk_cache.hpp"
+#include "jit/pipeline.hpp"
+#include "jit/variant_cache.hpp"
+#include "rabbet/explanation.hpp"
+#include "runtime/context.hpp"
+
+namespace rabbet::jit {
+
+/// A loaded model. A call goes from execution point to execution point, running at each the first variant
+/// whose guard passes, and getting a new one if none does.
+class Engine {
+ public:
+  Engine(graph::Model model, const Options& options);
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+  ~Engine();
+
+  const std::vector<TensorInfo>& inputs() const { return inputs_; }
+  const std::vector<TensorInfo>& outputs() const { return outputs_; }
+
+  /// With `pins`, the variants that serve the call are pinned.
+  std::vector<Tensor> run(std::span<const Tensor> inputs, bool pins = false);
+  void unpin_all() { variants_.unpin_all(); }
+
+  Stats stats() const;
+  Explanation explain() const;
+
+ private:
+  struct Call {
+    runtime::Context& context;
+    bool pins = false;
+    bool may_return_inputs = false;
+  };
+
+  /// A variant whose guard has passed, the code to run for it, and what keeps both alive.
+  struct Match {
+    Variant* variant = nullptr;
+    const CompiledSlice* code = nullptr;
+    std::shared_ptr<const void> keeper;
+  };
+
+  std::vector<Tensor> run_graph(Call& call, ExecutionPoint& start, std::span<const Fixed> fixed,
+                                std::span<const Tensor> inputs);
+  Match look_up(ExecutionPoint& point, std::span<const Tensor> inputs, std::vector<std::int64_t>& symbols);
+  Match handle_miss(ExecutionPoint& point, std::span<const Fixed> fixed, std::span<const Tensor> inputs,
+                    std::vector<std::int64_t>& symbols);
+  void specialize_later(ExecutionPoint& point, const std::shared_ptr<Variant>& variant,
+                        const std::vector<std::int64_t>& symbols);
+  std::vector<Tensor> leave(Call& call, const Variant& variant, std::vector<Tensor> tensors,
+                            std::span<const Tensor> inputs);
+  [[noreturn]] void report(const runtime::Fault& fault) const;
+
+  Settings settings_;
+  GraphIndex graph_;
+  std::vector<TensorInfo> inputs_;
+  std::vector<TensorInfo> outputs_;
+  WeightStore weights_;
+  Compiler compiler_;
+  std::shared_ptr<DiskCache> disk_;
+  VariantCache variants_;
+  ExecutionPoint& start_;
+  runtime::ContextPool contexts_;
+
+  std::mutex miss_mutex_;  ///< So that threads which miss together compile once.
+  std::atomic<std::int64_t> compiles_ = 0;
+  std::atomic<std::int64_t> disk_hits_ = 0;
+  std::atomic<std::int64_t> specializations_ = 0;
+};
+
+}  // namespace rabbet::jit

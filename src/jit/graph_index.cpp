@@ -1,0 +1,79 @@
+#include "jit/graph_index.hpp"
+
+#include <set>
+#include <unordered_set>
+
+#include "base/algorithm.hpp"
+#include "base/error.hpp"
+#include "ops/registry.hpp"
+
+namespace rabbet::jit {
+namespace {
+
+bool is_random(const graph::Node& node) {
+  return node.op_type.starts_with("Random") ||
+         contains(std::array{"Bernoulli", "Multinomial", "Dropout"}, node.op_type);
+}
+
+void refuse_unknown_operators(const graph::Model& model, std::span<const graph::Node* const> nodes) {
+  std::set<std::string> unknown;
+  for (const graph::Node* node : nodes) {
+    if (is_if(*node) || (is_loop(*node) && (node->op_type == "Loop" || node->opset >= 9)) ||
+        ops::is_supported(*node))
+      continue;
+    unknown.insert(fmt::format("{}{}{} (opset {})", node->domain, node->domain.empty() ? "" : ".",
+                               node->op_type, node->opset));
+  }
+  if (!unknown.empty()) unsupported("operators in {}: {}", model.label, join(unknown, ", ", std::identity()));
+}
+
+}  // namespace
+
+bool is_if(const graph::Node& node) { return node.domain.empty() && node.op_type == "If"; }
+bool is_loop(const graph::Node& node) {
+  return node.domain.empty() && (node.op_type == "Loop" || node.op_type == "Scan");
+}
+
+GraphIndex::GraphIndex(graph::Model model)
+    : model_(std::move(model)), nodes_(model_.node_count), constant_producers_(model_.values.size()) {
+  const std::vector<const graph::Node*> nodes = graph::all_nodes(model_.main);
+  refuse_unknown_operators(model_, nodes);
+  const auto is_constant = [&](graph::ValueId value) {
+    return value == graph::absent || model_.values[value].constant || constant_producers_[value] != nullptr;
+  };
+  for (const graph::Node* node : nodes) {
+    nodes_[node->id] = node;
+    if (is_if(*node) || is_loop(*node) || is_random(*node) || !std::ranges::all_of(node->inputs, is_constant))
+      continue;
+    for (const graph::ValueId output : node->outputs) {
+      if (output != graph::absent) constant_producers_[output] = node;
+    }
+  }
+}
+
+std::vector<Task> GraphIndex::tasks_of(const graph::Graph& graph) const {
+  std::unordered_set<graph::ValueId> needed(graph.outputs.begin(), graph.outputs.end());
+  const auto is_wanted = [&](graph::ValueId value) {
+    return value != graph::absent && needed.contains(value) && constant_producers_[value] == nullptr;
+  };
+  std::vector<Task> tasks;
+  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
+    if (std::ranges::none_of(node->outputs, is_wanted)) continue;
+    tasks.push_back({node->id});
+    needed.insert(node->inputs.begin(), node->inputs.end());
+    needed.insert(node->captures.begin(), node->captures.end());
+  }
+  std::ranges::reverse(tasks);
+  return tasks;
+}
+
+ResumePoint GraphIndex::start_of(const graph::Graph& graph, std::span<const graph::ValueId> captures) const {
+  ResumePoint start{
+      .tasks = tasks_of(graph), .outputs = graph.outputs, .takes_model_inputs = &graph == &model_.main};
+  std::vector<graph::ValueId> inputs = graph.inputs;
+  append(inputs, captures);
+  for (const int position : count_to(inputs.size())) start.live[inputs[position]] = position;
+  return start;
+}
+
+}  // namespace rabbet::jit

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "jit/resume_point.hpp"
+
+namespace rabbet::jit {
+
+bool is_if(const graph::Node& node);
+bool is_loop(const graph::Node& node);  ///< Loop or Scan.
+
+/// A model, with what the tracer looks up in it.
+class GraphIndex {
+ public:
+  /// Fails, naming them all, if there are operators that Rabbet lacks.
+  explicit GraphIndex(graph::Model model);
+  GraphIndex(const GraphIndex&) = delete;
+  GraphIndex& operator=(const GraphIndex&) = delete;
+
+  const graph::Model& model() const { return model_; }
+  const graph::Node& node(std::int32_t id) const { return *nodes_[id]; }
+  const std::string& name_of(graph::ValueId value) const { return model_.values[value].info.name; }
+  std::string describe(std::int32_t node) const { return graph::describe(model_, *nodes_[node]); }
+
+  /// The node that makes the value, if it does so from constants alone. Such a node is traced by each slice
+  /// that needs it, so that a weight behind a Cast or a Transpose stays a weight.
+  const graph::Node* constant_producer(graph::ValueId value) const { return constant_producers_[value]; }
+
+  /// The other nodes that the graph's outputs need.
+  std::vector<Task> tasks_of(const graph::Graph& graph) const;
+
+  /// The start of a graph whose inputs are its own and then `captures`.
+  ResumePoint start_of(const graph::Graph& graph, std::span<const graph::ValueId> captures = {}) const;
+
+ private:
+  graph::Model model_;
+  std::vector<const graph::Node*> nodes_;
+  std::vector<const graph::Node*> constant_producers_;
+};
+
+}  // namespace rabbet::jit

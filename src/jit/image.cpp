@@ -1,0 +1,61 @@
+#include "jit/image.hpp"
+
+#include <cereal/archives/binary.hpp>
+#include <cereal/types/map.hpp>
+#include <cereal/types/optional.hpp>
+#include <cereal/types/string.hpp>
+#include <cereal/types/vector.hpp>
+#include <sstream>
+
+// A structured binding must name every field, so a field that is added and not stored does not compile.
+#define RABBET_STORED(Type, ...)                                                           \
+  template <class Archive>                                                                 \
+  void serialize(Archive& archive, Type& value) { /* NOLINT(bugprone-macro-parentheses) */ \
+    auto& [__VA_ARGS__] = value;                                                           \
+    archive(__VA_ARGS__);                                                                  \
+  }
+
+namespace rabbet {
+RABBET_STORED(Digest, high, low)
+RABBET_STORED(InputForm, dtype, rank)
+RABBET_STORED(SymbolSource, kind, input, position)
+RABBET_STORED(Tape::Entry, opcode, a, b, c)
+RABBET_STORED(Tape, entries)
+}  // namespace rabbet
+
+namespace rabbet::runtime {
+RABBET_STORED(Operand, storage, index, row_bytes)
+RABBET_STORED(Check, origin, message, detail)
+RABBET_STORED(Call, kernel, operands, parameters, columns, checks, points, cycles_per_point, weight_bytes,
+              kind, origins)
+RABBET_STORED(Chain, calls, rows, scratch_row_bytes, loop, steps)
+RABBET_STORED(Output, dtype, shape)
+RABBET_STORED(Executable, tape, kernels, weights, arena_bytes, chains, outputs)
+}  // namespace rabbet::runtime
+
+namespace rabbet::jit {
+RABBET_STORED(Task, node, part)
+RABBET_STORED(CarriedInputs, node, read, inputs)
+RABBET_STORED(ResumePoint, tasks, live, carried, outputs, takes_model_inputs)
+RABBET_STORED(Fixed, sizes, elements)
+RABBET_STORED(Exit::Loop, node, inputs, captures, body, fixed)
+RABBET_STORED(Exit, loops, results, next, fixed, reasons)
+RABBET_STORED(GuardRecord::Condition, text, symbols, tape)
+RABBET_STORED(GuardRecord, inputs, input_names, symbols, conditions)
+RABBET_STORED(Image::WeightPlace, pack, offset)
+RABBET_STORED(Image, guard, executable, objects, weights, exit, fixed, hints)
+
+std::string serialize(const Image& image) {
+  std::ostringstream stream;
+  cereal::BinaryOutputArchive{stream}(image);
+  return std::move(stream).str();
+}
+
+Image deserialize(std::span<const std::byte> bytes) {
+  std::istringstream stream(std::string(reinterpret_cast<const char*>(bytes.data()), bytes.size()));
+  Image image;
+  cereal::BinaryInputArchive{stream}(image);
+  return image;
+}
+
+}  // namespace rabbet::jit

@@ -1,0 +1,19 @@
+#pragma once
+
+// A slice's inputs as symbolic tensors.
+
+#include "ir/builder.hpp"
+#include "jit/resume_point.hpp"
+
+namespace rabbet::jit {
+
+/// Requires the dtype, the rank and the fixed sizes that the model declares for an input.
+void require_as_declared(Assumptions& assumptions, int input, const TensorInfo& declared);
+
+/// Each size is a symbol, unless it is fixed. Dense inputs and strided ones get different variants.
+ir::Value make_input(ir::Builder& builder, int input, const std::string& name, const Fixed& fixed);
+
+/// What a later slice may fix of the value.
+Fixed fixed_part_of(ir::Value value);
+
+}  // namespace rabbet::jit

@@ -1,0 +1,116 @@
+#include "jit/packing.hpp"
+
+#include <cstring>
+#include <unordered_set>
+
+#include "base/algorithm.hpp"
+#include "base/checked.hpp"
+#include "base/memory.hpp"
+#include "runtime/context.hpp"
+
+namespace rabbet::jit {
+namespace {
+
+using schedule::Buffer;
+
+std::int64_t size_of(const Buffer& buffer) { return buffer.bytes().constant_term(); }
+
+/// The setup stages that the wanted weights need, each as a chain of its own.
+runtime::Executable assemble_setup(const schedule::Plan& plan, std::unordered_set<Digest> wanted,
+                                   runtime::Functions& functions) {
+  schedule::Plan setup{.buffers = plan.buffers};
+  // A weight that the graph computes twice has two buffers with one key, and is made once.
+  std::unordered_map<Digest, schedule::BufferId> first_with_key;
+  for (const schedule::Stage& stage : plan.setup)
+    first_with_key.emplace(plan.buffers[stage.store().id].key, stage.store().id);
+  for (auto stage = plan.setup.rbegin(); stage != plan.setup.rend(); ++stage) {
+    const Digest& key = plan.buffers[stage->store().id].key;
+    if (!wanted.contains(key) || first_with_key[key] != stage->store().id) continue;
+    setup.stages.push_back(*stage);
+    for (const schedule::Term& term : stage->terms) {
+      if (term.accesses_memory()) wanted.insert(plan.buffers[term.id].key);
+    }
+  }
+  std::ranges::reverse(setup.stages);
+  schedule::Chains chains{.scratch_row_bytes = std::vector<std::optional<Expr>>(plan.buffers.size())};
+  for (const int stage : count_to(setup.stages.size()))
+    chains.list.push_back({{stage}, setup.stages[stage].rows()});
+  return runtime::assemble(setup, chains, plan_memory(setup, chains), {}, functions);
+}
+
+void release(const graph::Model& model, const Buffer& source) {
+  const std::span bytes(static_cast<const std::byte*>(source.source.data), size_of(source));
+  for (const auto& file : model.files) file->release(bytes);
+}
+
+void require_unchanged(const graph::Model& model) {
+  for (const auto& file : model.files) {
+    if (file->was_overwritten())
+      invalid_model("'{}' was overwritten after it was loaded: load it again", file->path().string());
+  }
+}
+
+}  // namespace
+
+Packing::Packing(const schedule::Plan& plan, std::span<const Digest> keys, WeightStore& store,
+                 runtime::Functions& functions)
+    : store_(store), keys_(keys) {
+  for (const Buffer& buffer : plan.buffers) {
+    if (buffer.is_constant()) buffers_[buffer.key] = &buffer;
+  }
+  for (const Digest& key : keys) {
+    if (auto weight = store.find(key)) {
+      weights_[key] = *std::move(weight);
+    } else {
+      missing_.push_back(key);
+    }
+  }
+  setup_ = assemble_setup(plan, {missing_.begin(), missing_.end()}, functions);
+}
+
+std::shared_ptr<WeightPack> Packing::allocate_pack() {
+  auto pack = std::make_shared<WeightPack>(WeightPack{.key = digest_of(missing_)});
+  std::int64_t end = 0;
+  for (const Digest& key : missing_) {
+    weights_[key] = {pack, end};
+    end = checked_add(end, round_up(size_of(*buffers_[key]), cache_line));
+  }
+  const auto memory = allocate_pages(end);
+  pack->bytes = {memory.get(), static_cast<std::size_t>(end)};
+  pack->owner = memory;
+  return pack;
+}
+
+std::vector<Weight> Packing::run(const graph::Model& model, std::span<void* const> kernels, int threads) {
+  if (!missing_.empty()) {
+    require_unchanged(model);
+    const auto pack = allocate_pack();
+    const std::unordered_set<Digest> is_missing(missing_.begin(), missing_.end());
+    const auto place_of = [&](const Digest& key) { return const_cast<std::byte*>(weights_[key].data()); };
+    for (const Digest& key : missing_) {
+      const Buffer& buffer = *buffers_[key];
+      if (buffer.kind != Buffer::Kind::Source) continue;
+      std::memcpy(place_of(key), buffer.source.data, size_of(buffer));
+      release(model, buffer);
+    }
+
+    std::vector<std::shared_ptr<std::byte>> intermediates;
+    std::vector<void*> addresses = map_to_vector(setup_.weights, [&](const Digest& key) -> void* {
+      const Buffer& buffer = *buffers_[key];
+      if (is_missing.contains(key)) return place_of(key);
+      return buffer.kind == Buffer::Kind::Source
+                 ? buffer.source.data
+                 : intermediates.emplace_back(allocate_bytes(size_of(buffer))).get();
+    });
+    std::vector<Tensor> no_outputs;
+    runtime::Context(threads).run({setup_, kernels, std::move(addresses)}, {}, {}, no_outputs);
+    for (const Digest& key : setup_.weights) {
+      if (buffers_[key]->kind == Buffer::Kind::Source) release(model, *buffers_[key]);
+    }
+    require_unchanged(model);
+    for (const Digest& key : missing_) store_.add(key, weights_[key]);
+  }
+  return map_to_vector(keys_, [&](const Digest& key) { return weights_[key]; });
+}
+
+}  // namespace rabbet::jit

@@ -1,0 +1,122 @@
+#include "jit/pipeline.hpp"
+
+#include "base/algorithm.hpp"
+#include "codegen/compile.hpp"
+#include "jit/packing.hpp"
+#include "jit/tracer.hpp"
+#include "passes/normalize_late.hpp"
+#include "passes/rewrite.hpp"
+#include "passes/weights_on_the_right.hpp"
+#include "runtime/team.hpp"
+#include "schedule/fusion.hpp"
+#include "schedule/loop/emit.hpp"
+#include "schedule/lower.hpp"
+#include "schedule/strategy.hpp"
+#include "schedule/weights.hpp"
+
+namespace rabbet::jit {
+namespace {
+
+using Objects = std::vector<std::string>;
+
+/// Less than this is not worth an object, and a thread, of its own.
+constexpr std::size_t min_instructions_per_object = 500;
+
+/// Deals the functions out evenly, and compiles each hand as one object.
+Objects compile_in_parallel(const runtime::Functions& functions, const Platform& platform, int threads) {
+  const auto size_of = [](const loop::Function* function) { return function->instructions.size(); };
+  auto largest_first = map_to_vector(functions, [](const auto& entry) { return &entry.second; });
+  std::ranges::stable_sort(largest_first, std::greater(), size_of);
+  std::vector<std::vector<const loop::Function*>> hands;
+  std::vector<std::size_t> sizes;
+  for (const loop::Function* function : largest_first) {
+    if (sizes.empty() ||
+        (std::ssize(sizes) < threads && std::ranges::min(sizes) > min_instructions_per_object)) {
+      hands.emplace_back();
+      sizes.push_back(0);
+    }
+    const auto lightest = std::ranges::min_element(sizes) - sizes.begin();
+    hands[lightest].push_back(function);
+    sizes[lightest] += size_of(function);
+  }
+  Objects objects(hands.size());
+  runtime::run_jobs(static_cast<int>(hands.size()), threads,
+                    [&](int i) { objects[i] = codegen::compile_object(hands[i], platform); });
+  return objects;
+}
+
+void make_constant(schedule::Plan& plan, std::vector<Shape>& output_shapes, schedule::Chains& chains,
+                   const std::vector<std::int64_t>& symbols) {
+  Substitution constants = Substitution::of_symbols(symbols);
+  const auto replace = [&](Expr& expr) { expr = constants(expr); };
+  for (schedule::Stage& stage : plan.stages) stage.for_each_expr(replace);
+  for (Shape& shape : output_shapes) std::ranges::for_each(shape, replace);
+  for (schedule::Chain& chain : chains.list) replace(chain.rows);
+}
+
+}  // namespace
+
+std::unique_ptr<CompiledSlice> Compiler::run(const ResumePoint& point, std::span<const Fixed> fixed,
+                                             Assumptions& assumptions,
+                                             const std::vector<std::int64_t>* constants, int threads) const {
+  const auto dump = [&](std::string_view title, const auto& what) {
+    if (settings_.dumps) fmt::print(stderr, "==== {}\n{}\n", title, to_string(what));
+  };
+  const Platform& target = settings_.platform;
+  const Platform host = target.runs_here() ? target : Platform::named("");
+
+  auto [program, exit, input_names] = trace(graph_, point, fixed, assumptions);
+  dump("traced", program);
+
+  program = passes::rewrite(program, assumptions);
+  program = passes::put_weights_on_the_right(program, assumptions);
+  program = passes::normalize_late(program, assumptions);
+  dump("rewritten", program);
+  ir::verify(program);
+
+  schedule::Plan plan = schedule::lower_to_stages(program, schedule::choose_stored_nodes(program),
+                                                  schedule::choose_layouts(program));
+  schedule::mark_weights(plan);
+  schedule::choose_strategies(plan, target);
+  schedule::separate_setup(plan);
+  dump("scheduled", plan);
+  schedule::Chains chains = schedule::form_chains(plan);
+  const schedule::MemoryPlan memory = schedule::plan_memory(plan, chains);
+
+  auto output_shapes = map_to_vector(program.outputs, [&](ir::NodeId id) { return program[id].shape; });
+  if (constants != nullptr) make_constant(plan, output_shapes, chains, *constants);
+  runtime::Functions functions{{Image::guard_name, loop::emit_guard(assumptions.guard(), Image::guard_name)}};
+  Image image{
+      .guard = GuardRecord::of(assumptions.guard(), std::move(input_names)),
+      .executable = runtime::assemble(plan, chains, memory, output_shapes, functions),
+      .exit = std::move(exit),
+      .fixed = {fixed.begin(), fixed.end()},
+      .hints = assumptions.hints(),
+  };
+  for (const auto& [name, function] : functions) dump("emitted", function);
+  image.objects = compile_in_parallel(functions, target, threads);
+
+  // The kernels that pack weights run once, and here, so they are not part of the image.
+  runtime::Functions packers;
+  Packing packing(plan, image.executable.weights, weights_, packers);
+  const codegen::LinkedCode packing_code(compile_in_parallel(packers, host, threads), packing.kernels());
+  std::vector<Weight> weights = packing.run(graph_.model(), packing_code.functions(), threads);
+
+  const Objects objects = target.runs_here() ? image.objects : compile_in_parallel(functions, host, threads);
+  return std::make_unique<CompiledSlice>(std::move(image), objects, std::move(weights));
+}
+
+std::unique_ptr<CompiledSlice> Compiler::compile(const ResumePoint& point, std::span<const Fixed> fixed,
+                                                 std::span<const Tensor> inputs) const {
+  Assumptions assumptions(inputs);
+  return run(point, fixed, assumptions, nullptr, settings_.threads);
+}
+
+std::unique_ptr<CompiledSlice> Compiler::specialize(const ResumePoint& point, const Image& generic,
+                                                    const std::vector<std::int64_t>& symbols) const {
+  Assumptions replay(generic.guard.inputs,
+                     [hint = generic.hints.begin()](const SymbolSource&) mutable { return *hint++; });
+  return run(point, generic.fixed, replay, &symbols, 1);
+}
+
+}  // namespace rabbet::jit

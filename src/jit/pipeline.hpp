@@ -1,0 +1,34 @@
+#pragma once
+
+#include "jit/compiled_slice.hpp"
+#include "jit/graph_index.hpp"
+#include "jit/settings.hpp"
+#include "shape/assumptions.hpp"
+
+namespace rabbet::jit {
+
+/// From an execution point to code. Any number of threads may use it at once.
+class Compiler {
+ public:
+  Compiler(const GraphIndex& graph, const Settings& settings, WeightStore& weights)
+      : graph_(graph), settings_(settings), weights_(weights) {}
+
+  /// Code for these inputs, and for all others that trace the same way.
+  std::unique_ptr<CompiledSlice> compile(const ResumePoint& point, std::span<const Fixed> fixed,
+                                         std::span<const Tensor> inputs) const;
+
+  /// The same slice with its symbols as constants. It gives the same bits, and uses only the calling thread.
+  std::unique_ptr<CompiledSlice> specialize(const ResumePoint& point, const Image& generic,
+                                            const std::vector<std::int64_t>& symbols) const;
+
+ private:
+  std::unique_ptr<CompiledSlice> run(const ResumePoint& point, std::span<const Fixed> fixed,
+                                     Assumptions& assumptions, const std::vector<std::int64_t>* constants,
+                                     int threads) const;
+
+  const GraphIndex& graph_;
+  const Settings& settings_;
+  WeightStore& weights_;
+};
+
+}  // namespace rabbet::jit

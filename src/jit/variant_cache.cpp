@@ -1,0 +1,159 @@
+#include "jit/variant_cache.hpp"
+
+#include <utility>
+#include "base/algorithm.hpp"
+
+namespace rabbet::jit {
+namespace {
+
+constexpr std::size_t max_specializations = 4;
+constexpr std::size_t max_misses_kept = 16;
+/// What is left of a variant's priority after each ageing.
+constexpr double retention = 0.75;
+
+bool goes_before(const std::shared_ptr<Variant>& a, const std::shared_ptr<Variant>& b) {
+  return std::tie(a->pinned, a->priority) > std::tie(b->pinned, b->priority);
+}
+
+void republish(ExecutionPoint& point) {
+  std::ranges::stable_sort(point.variants, goes_before);
+  point.publish(map_to_vector(point.variants, [](const auto& variant) {
+    return ExecutionPoint::Candidate{variant, variant->specializations};
+  }));
+}
+
+}  // namespace
+
+ExecutionPoint& VariantCache::find_or_make(const ResumePoint& resume) {
+  ExecutionPoint*& point = points_by_key_[key_of(resume)];
+  if (point == nullptr) point = &points_.emplace_back(resume);
+  return *point;
+}
+
+ExecutionPoint& VariantCache::point_at(const ResumePoint& resume) {
+  const std::scoped_lock lock(mutex_);
+  return find_or_make(resume);
+}
+
+std::shared_ptr<Variant> VariantCache::add(ExecutionPoint& point,
+                                           std::shared_ptr<const CompiledSlice> slice) {
+  const std::scoped_lock lock(mutex_);
+  const Image& image = slice->image();
+  auto variant = std::make_shared<Variant>();
+  for (const Exit::Loop& loop : image.exit.loops) variant->loop_bodies.push_back(&find_or_make(loop.body));
+  if (image.exit.next) variant->next = &find_or_make(*image.exit.next);
+  variant->returns_its_outputs =
+      image.exit.loops.empty() && image.exit.results == count_to(image.executable.outputs.size());
+  variant->has_dynamic_sizes =
+      contains(map_to_vector(image.executable.tape.entries, &Tape::Entry::opcode), Tape::Opcode::Symbol);
+  variant->slice = std::move(slice);
+
+  point.was_reached = true;
+  point.variants.push_back(variant);
+  update_priorities();
+  evict_to_fit(*variant);
+  republish(point);
+  return variant;
+}
+
+void VariantCache::add_specialization(ExecutionPoint& point, Variant& variant,
+                                      Variant::Specialization specialization) {
+  const std::scoped_lock lock(mutex_);
+  if (variant.specializations.size() == max_specializations) {
+    variant.specializations.pop_back();
+    ++evictions_;
+  }
+  variant.specializations.insert(variant.specializations.begin(), std::move(specialization));
+  evict_to_fit(variant);
+  republish(point);
+}
+
+bool VariantCache::is_specialized(const Variant& variant, const std::vector<std::int64_t>& symbols) const {
+  const std::scoped_lock lock(mutex_);
+  return contains(map_to_vector(variant.specializations, &Variant::Specialization::symbols), symbols);
+}
+
+void VariantCache::note_miss(ExecutionPoint& point, std::string explanation) {
+  const std::scoped_lock lock(mutex_);
+  ++misses_;
+  if (point.misses.size() == max_misses_kept) point.misses.pop_front();
+  point.misses.push_back(std::move(explanation));
+}
+
+void VariantCache::pin(ExecutionPoint& point, Variant& variant) {
+  const std::scoped_lock lock(mutex_);
+  if (!std::exchange(variant.pinned, true)) republish(point);
+}
+
+void VariantCache::unpin_all() {
+  const std::scoped_lock lock(mutex_);
+  for (ExecutionPoint& point : points_) {
+    for (const auto& variant : point.variants) variant->pinned = false;
+    republish(point);
+  }
+}
+
+void VariantCache::age() {
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (lock) update_priorities();
+}
+
+void VariantCache::update_priorities() {
+  for (ExecutionPoint& point : points_) {
+    for (const auto& variant : point.variants) {
+      const std::int64_t hits = variant->hits.load(std::memory_order_relaxed);
+      variant->priority = variant->priority * retention +
+                          static_cast<double>(hits - std::exchange(variant->hits_counted, hits));
+    }
+    if (!std::ranges::is_sorted(point.variants, goes_before)) republish(point);
+  }
+}
+
+VariantCache::Usage VariantCache::usage() const {
+  Usage usage;
+  for (const ExecutionPoint& point : points_) {
+    for (const auto& variant : point.variants) {
+      ++usage.count;
+      usage.bytes += variant->slice->code_bytes();
+      for (const auto& specialization : variant->specializations)
+        usage.bytes += specialization.slice->code_bytes();
+    }
+  }
+  return usage;
+}
+
+void VariantCache::evict_to_fit(const Variant& spared) {
+  for (Usage used = usage(); used.count > max_count_ || used.bytes > max_bytes_; used = usage()) {
+    ExecutionPoint* home = nullptr;
+    std::shared_ptr<Variant> coldest;
+    for (ExecutionPoint& point : points_) {
+      for (const auto& variant : point.variants) {
+        if (variant->pinned || variant.get() == &spared || (coldest && !goes_before(coldest, variant)))
+          continue;
+        home = &point;
+        coldest = variant;
+      }
+    }
+    if (home == nullptr) return;
+    std::erase(home->variants, coldest);
+    republish(*home);
+    ++evictions_;
+  }
+}
+
+void VariantCache::count(Stats& stats) const {
+  const std::scoped_lock lock(mutex_);
+  stats.guard_misses = misses_;
+  stats.evictions = evictions_;
+  stats.slices = std::ranges::count(points_, true, &ExecutionPoint::was_reached);
+  stats.variants = usage().count;
+}
+
+void VariantCache::for_each_point(const std::function<void(const ExecutionPoint&)>& visit) const {
+  const std::scoped_lock lock(mutex_);
+  for (const ExecutionPoint& point : points_) {
+    if (point.was_reached) visit(point);
+  }
+}
+
+}  // namespace rabbet::jit
