@@ -11,7 +11,7 @@ namespace rabbet {
 /// What a model has compiled so far, and why.
 struct Explanation {
   struct Kernel {
-    std::string kind;                ///< "product", "reduction", "elementwise", "ordered" or "library".
+    std::string kind;                ///< "product", "reduction", "elementwise", "ordered" or "package".
     std::int64_t chain = 0;          ///< The kernels of a chain run together, a few rows at a time.
     std::vector<std::string> nodes;  ///< The nodes of the graph that it fuses.
   };

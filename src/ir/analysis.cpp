@@ -21,7 +21,7 @@ std::vector<int> count_users(const Program& program) {
 std::vector<bool> find_constants(const Program& program) {
   std::vector<bool> constant;
   for (Node node : program.nodes) {
-    bool known = !node.is<Input, Seed, State>() &&
+    bool known = !node.is<Input, Seed, State, Call>() &&
                  std::ranges::all_of(node.operands, [&](NodeId id) { return constant[id]; });
     for_each_expr(node, [&](const Expr& expr) { known = known && !expr.has_symbols(); });
     constant.push_back(known);

@@ -85,6 +85,13 @@ std::vector<Value> recur(const Expr& steps, std::span<const Value> initial, cons
   });
 }
 
+std::vector<Value> call(Builder& builder, const Call& call, std::span<const Value> inputs) {
+  const Value whole = builder.add(call, inputs, DType::Bool, {});
+  return map_to_vector(count_to(call.outputs.size()), [&](int i) {
+    return builder.add(Result{i}, {whole}, *call.outputs[i].dtype, call.outputs[i].shape);
+  });
+}
+
 Value random_bits(Builder& builder, const Shape& shape, std::int64_t stream) {
   const Value key = scramble(builder.add(Seed{stream}, {}, DType::U64, {}));
   const Value counter =

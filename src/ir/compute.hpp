@@ -42,6 +42,9 @@ using LoopBody = std::function<std::vector<Value>(const Expr& step, std::span<co
 /// step, along a new first axis. What the body computes without the step or the states is computed once.
 std::vector<Value> recur(const Expr& steps, std::span<const Value> initial, const LoopBody& body);
 
+/// The outputs of a package operator. `inputs` has a tensor for each of the call's that is there.
+std::vector<Value> call(Builder& builder, const Call& call, std::span<const Value> inputs);
+
 /// Independent random uint64 bits, which are new in each call. Equal streams give equal bits.
 Value random_bits(Builder& builder, const Shape& shape, std::int64_t stream);
 

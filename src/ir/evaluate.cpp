@@ -10,7 +10,7 @@ namespace rabbet::ir {
 namespace {
 
 using Position = std::vector<Expr>;
-using Result = std::optional<Scalar>;
+using Found = std::optional<Scalar>;
 
 // Past these, a kernel is the better way to find a value.
 constexpr int max_steps = 4096;
@@ -31,13 +31,13 @@ class Evaluator {
       : builder_(builder), assumptions_(builder.assumptions()), reading_(reading) {}
 
   /// The element at this row-major offset.
-  Result element(Value value, std::int64_t offset) {
+  Found element(Value value, std::int64_t offset) {
     steps_left_ = max_steps;
     return at(value.id(), position_of(offset, assumptions_.resolve(value.shape())));
   }
 
  private:
-  Result at(NodeId id, const Position& position) {
+  Found at(NodeId id, const Position& position) {
     const Digest key = digest_of(id, position);
     if (const auto found = known_.find(key); found != known_.end()) return found->second;
     if (--steps_left_ < 0 || depth_ > max_depth) return std::nullopt;
@@ -45,7 +45,7 @@ class Evaluator {
     const int computes = node.is<Elementwise, Reduce>() ? 1 : 0;
     ++depth_;
     computing_ += computes;
-    Result result = std::visit(
+    Found result = std::visit(
         [&](const auto& primitive) { return this->evaluate(primitive, node, position); }, node.primitive);
     computing_ -= computes;
     --depth_;
@@ -72,14 +72,14 @@ class Evaluator {
   std::optional<Position> integers_at(std::span<const NodeId> ids, const Position& position) {
     Position integers;
     for (const NodeId id : ids) {
-      const Result integer = at(id, position);
+      const Found integer = at(id, position);
       if (!integer) return std::nullopt;
       integers.push_back(std::get<Expr>(*integer));
     }
     return integers;
   }
 
-  Result evaluate(const Input& input, const Node& node, const Position& position) {
+  Found evaluate(const Input& input, const Node& node, const Position& position) {
     const auto known = known_position(position);
     if (!known || reading_ == Reading::Constants) return std::nullopt;
     if (!is_float(node.dtype)) return assumptions_.element(input.index, *known);
@@ -87,23 +87,23 @@ class Evaluator {
     return to_scalar(from_bits(assumptions_.pin_element(input.index, *known), node.dtype));
   }
 
-  Result evaluate(const Constant& constant, const Node&, const Position& position) {
+  Found evaluate(const Constant& constant, const Node&, const Position& position) {
     const auto known = known_position(position);
-    return known ? Result(to_scalar(element_of(constant.tensor, *known))) : std::nullopt;
+    return known ? Found(to_scalar(element_of(constant.tensor, *known))) : std::nullopt;
   }
 
-  static Result evaluate(const Literal& literal, const Node&, const Position&) {
+  static Found evaluate(const Literal& literal, const Node&, const Position&) {
     return to_scalar(literal.value);
   }
 
-  static Result evaluate(const Formula& formula, const Node&, const Position& position) {
+  static Found evaluate(const Formula& formula, const Node&, const Position& position) {
     return Substitution::of_indices(position)(formula.value);
   }
 
-  Result evaluate(const Elementwise& elementwise, const Node& node, const Position& position) {
+  Found evaluate(const Elementwise& elementwise, const Node& node, const Position& position) {
     std::vector<Scalar> operands;
     for (const NodeId id : node.operands) {
-      const Result operand = at(id, position);
+      const Found operand = at(id, position);
       if (!operand) return std::nullopt;
       operands.push_back(*operand);
     }
@@ -112,20 +112,20 @@ class Evaluator {
   }
 
   /// One that fails is left to its kernel, which reports it.
-  Result evaluate(const Check&, const Node& node, const Position& position) {
-    const Result condition = at(node.operands[0], position);
+  Found evaluate(const Check&, const Node& node, const Position& position) {
+    const Found condition = at(node.operands[0], position);
     return condition && decide(std::get<Expr>(*condition)) == true ? at(node.operands[1], position)
                                                                    : std::nullopt;
   }
 
-  Result evaluate(const View& view, const Node& node, const Position& position) {
+  Found evaluate(const View& view, const Node& node, const Position& position) {
     Substitution here = Substitution::of_indices(position);
     const auto valid = decide(here(view.valid));
     if (!valid) return std::nullopt;
     return *valid ? at(node.operands[0], assumptions_.resolve(here(view.index))) : to_scalar(view.fill);
   }
 
-  Result evaluate(const Concat& concat, const Node& node, const Position& position) {
+  Found evaluate(const Concat& concat, const Node& node, const Position& position) {
     Position within = position;
     for (const NodeId part : node.operands) {
       const Expr& length = builder_[part].shape[concat.axis];
@@ -137,12 +137,12 @@ class Evaluator {
     return std::nullopt;
   }
 
-  Result evaluate(const Gather&, const Node& node, const Position& position) {
+  Found evaluate(const Gather&, const Node& node, const Position& position) {
     const auto source = integers_at(std::span(node.operands).subspan(1), position);
     return source ? at(node.operands[0], *source) : std::nullopt;
   }
 
-  Result evaluate(const Scatter& scatter, const Node& node, const Position& position) {
+  Found evaluate(const Scatter& scatter, const Node& node, const Position& position) {
     const Shape updates = assumptions_.resolve(builder_[node.operands[1]].shape);
     const auto count = product(updates).constant();
     if (scatter.combine || !count || *count > max_reduced) return std::nullopt;
@@ -155,18 +155,18 @@ class Evaluator {
     return at(node.operands[0], position);
   }
 
-  Result evaluate(const Reduce& reduce, const Node& node, const Position& position) {
+  Found evaluate(const Reduce& reduce, const Node& node, const Position& position) {
     const Node& source = builder_[node.operands[0]];
     const Shape extents =
         map_to_vector(reduce.axes, [&](int axis) { return assumptions_.resolve(source.shape[axis]); });
     const auto count = product(extents).constant();
     if (!count || *count > max_reduced) return std::nullopt;
-    Result total = to_scalar(identity_of(reduce.op, node.dtype));
+    Found total = to_scalar(identity_of(reduce.op, node.dtype));
     for (std::int64_t offset = 0; offset < *count && total; ++offset) {
       Position full = position;
       const Position inner = position_of(offset, extents);
       for (const int i : count_to(inner.size())) full.insert(full.begin() + reduce.axes[i], inner[i]);
-      const Result next = at(node.operands[0], full);
+      const Found next = at(node.operands[0], full);
       if (!next) return std::nullopt;
       total = offset == 0 ? next
                           : apply_to_scalars(assumptions_, reduce.op, node.dtype, node.dtype,
@@ -175,12 +175,12 @@ class Evaluator {
     return total;
   }
 
-  static Result evaluate(const auto&, const Node&, const Position&) { return std::nullopt; }
+  static Found evaluate(const auto&, const Node&, const Position&) { return std::nullopt; }
 
   Builder& builder_;
   Assumptions& assumptions_;
   Reading reading_;
-  std::unordered_map<Digest, Result> known_;
+  std::unordered_map<Digest, Found> known_;
   int steps_left_ = 0;
   int depth_ = 0;
   int computing_ = 0;
@@ -196,7 +196,7 @@ std::optional<std::vector<T>> elements_of(Value value, Reading reading) {
   Evaluator evaluator(value.builder(), reading);
   std::vector<T> elements;
   for (std::int64_t offset = 0; offset < count; ++offset) {
-    const Result element = evaluator.element(value, offset);
+    const Found element = evaluator.element(value, offset);
     if (!element || !std::holds_alternative<T>(*element)) return std::nullopt;
     elements.push_back(std::get<T>(*element));
   }
@@ -220,7 +220,7 @@ std::vector<std::optional<std::int64_t>> constant_elements_of(Value value) {
   if (is_float(value.dtype()) || !count || *count > max_reduced) return {};
   Evaluator evaluator(value.builder(), Reading::Constants);
   return map_to_vector(count_to(*count), [&](int offset) {
-    const Result element = evaluator.element(value, offset);
+    const Found element = evaluator.element(value, offset);
     return element ? std::get<Expr>(*element).constant() : std::nullopt;
   });
 }

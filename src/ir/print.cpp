@@ -50,6 +50,9 @@ std::string describe(const Primitive& primitive) {
           [](const State& state) {
             return fmt::format("state of loop {} with {} steps", state.loop, text(state.steps));
           },
+          [](const Call& call) { return fmt::format("call for node {}", call.node); },
+          [](const Result& result) { return fmt::format("result {}", result.output); },
+          [](const Stack&) { return std::string("stack"); },
           [](const History&) { return std::string("history"); },
       },
       primitive);

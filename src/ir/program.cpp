@@ -4,6 +4,20 @@
 
 namespace rabbet::ir {
 
+void hash_into(Hasher& hasher,
+               const CallArgument& argument) {  // NOLINT(misc-use-internal-linkage): found by ADL.
+  hasher(argument.dtype, argument.shape, argument.values);
+}
+
+void for_each_expr(Call& call, const std::function<void(Expr&)>& visit) {
+  for (auto* arguments : {&call.inputs, &call.outputs}) {
+    for (CallArgument& argument : *arguments) {
+      std::ranges::for_each(argument.shape, visit);
+      std::ranges::for_each(argument.values, visit);
+    }
+  }
+}
+
 void for_each_expr(Node& node, const std::function<void(Expr&)>& visit) {
   const auto visit_all = [&](std::vector<Expr>& exprs) { std::ranges::for_each(exprs, visit); };
   visit_all(node.shape);
@@ -21,6 +35,7 @@ void for_each_expr(Node& node, const std::function<void(Expr&)>& visit) {
                    visit_all(contract.left);
                    visit_all(contract.right);
                  },
+                 [&](Call& call) { for_each_expr(call, visit); },
                  [](auto&) {},
              },
              node.primitive);
@@ -44,6 +59,9 @@ Digest digest_of_node(const Node& node) {
                  [&](const Scan& scan) { hash(scan.op, scan.axis); },
                  [&](const Contract& contract) { hash(contract.extents, contract.left, contract.right); },
                  [&](const State& state) { hash(state.loop, state.position); },
+                 [&](const Call& call) { hash(call.node, call.inputs, call.outputs); },
+                 [&](const Result& result) { hash(result.output); },
+                 [](const Stack&) {},
                  [](const Gather&) {},
                  [](const History&) {},
              },

@@ -107,8 +107,31 @@ struct State {
 /// along a new first axis.
 struct History {};
 
+/// A dense tensor that a package reads or writes.
+struct CallArgument {
+  std::optional<DType> dtype;  ///< Absent for an input that is left out.
+  Shape shape;
+  std::vector<Expr> values;  ///< Of an input whose contents the tiling needs.
+};
+
+/// The package operator that serves a node of the user's graph. Its operands are the inputs that are there.
+/// It has no value itself: Result nodes take its outputs.
+struct Call {
+  std::int32_t node = 0;
+  std::vector<CallArgument> inputs;
+  std::vector<CallArgument> outputs;
+};
+
+struct Result {
+  int output = 0;
+};
+
+/// The operand that the position along the last axis picks. The result has that one axis more than the
+/// operands. A stage unrolls the axis, so that what its operands have in common is computed once.
+struct Stack {};
+
 using Primitive = std::variant<Input, Constant, Literal, Formula, Seed, Elementwise, Check, View, Concat,
-                               Gather, Scatter, Reduce, Scan, Contract, State, History>;
+                               Gather, Scatter, Reduce, Scan, Contract, State, History, Call, Result, Stack>;
 
 struct Node {
   template <class T>
@@ -135,6 +158,7 @@ struct Program {
   std::vector<NodeId> outputs;
 };
 
+void for_each_expr(Call& call, const std::function<void(Expr&)>& visit);
 /// Calls `visit` on every expression in the node, its shape included.
 void for_each_expr(Node& node, const std::function<void(Expr&)>& visit);
 

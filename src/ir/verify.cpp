@@ -153,6 +153,24 @@ class NodeVerifier {
     accesses(operand(1), contract.right, node_.shape.size() + contract.extents.size());
   }
 
+  void check(const Call& call) const {
+    takes(std::ranges::count_if(call.inputs,
+                                [](const CallArgument& input) { return input.dtype.has_value(); }));
+  }
+
+  void check(const Result& result) const {
+    takes(1);
+    rule(operand(0).is<Call>() && operand(0).as<Call>()->outputs.at(result.output).shape == node_.shape,
+         "it is an output of a call");
+  }
+
+  void check(const Stack&) const {
+    rule(!node_.shape.empty() && node_.shape.back() == std::ssize(node_.operands),
+         "its last axis counts its operands");
+    keeps_dtype_of(0);
+    operands_are_shaped(0, Shape(node_.shape.begin(), node_.shape.end() - 1));
+  }
+
   void check(const State&) const {
     takes(1);
     keeps_dtype_of(0);

@@ -21,17 +21,20 @@ constexpr std::uint64_t prune_odds = 64;
 
 std::span<const std::byte> bytes_of(const std::string& text) { return std::as_bytes(std::span(text)); }
 
-Digest key_of(const graph::Model& model, const Platform& platform) {
-  const Digest key = digest_of(build_id(), platform.name, map_to_vector(model.sources, digest_of_bytes));
+Digest key_of(const GraphIndex& graph, const Platform& platform) {
+  const graph::Model& model = graph.model();
+  const Digest key =
+      digest_of(build_id(), platform.name, graph.packages().key_for(graph::all_nodes(model.main)),
+                map_to_vector(model.sources, digest_of_bytes));
   for (const auto& file : model.files) file->release(file->bytes());
   return key;
 }
 
 }  // namespace
 
-std::shared_ptr<DiskCache> DiskCache::open(const graph::Model& model, const Settings& settings) {
+std::shared_ptr<DiskCache> DiskCache::open(const GraphIndex& graph, const Settings& settings) {
   if (settings.cache_dir.empty()) return nullptr;
-  const fs::path folder = settings.cache_dir / to_hex(key_of(model, settings.platform));
+  const fs::path folder = settings.cache_dir / to_hex(key_of(graph, settings.platform));
   if (!is_private(settings.cache_dir) || !is_private(folder)) {
     settings.log.warn(fmt::format("the cache in '{}' is not used, because other users can write to it",
                                   settings.cache_dir.string()));
@@ -39,8 +42,8 @@ std::shared_ptr<DiskCache> DiskCache::open(const graph::Model& model, const Sett
   }
   std::error_code read_only;
   fs::last_write_time(folder, fs::file_time_type::clock::now(), read_only);  // Pruning goes by this.
-  return std::make_shared<DiskCache>(folder, fmt::format("{}\n{}", settings.platform.name, model.label),
-                                     settings.log);
+  return std::make_shared<DiskCache>(
+      folder, fmt::format("{}\n{}", settings.platform.name, graph.model().label), settings.log);
 }
 
 fs::path DiskCache::path_of(const Digest& pack) const { return folder_ / (to_hex(pack) + weights_suffix); }

@@ -3,16 +3,18 @@
 #include <atomic>
 
 #include "jit/compiled_slice.hpp"
+#include "jit/graph_index.hpp"
 #include "jit/settings.hpp"
 
 namespace rabbet::jit {
 
-/// One model's folder in the disk cache. Its name is a digest of the model's bytes, the target and this build
-/// of Rabbet, so whatever is in it is right for this model, and nothing ever needs to be invalidated.
+/// One model's folder in the disk cache. Its name is a digest of the model's bytes, the target, its packages
+/// and this build of Rabbet, so whatever is in it is right for this model, and nothing ever needs to be
+/// invalidated.
 class DiskCache : public std::enable_shared_from_this<DiskCache> {
  public:
   /// Null if there is to be no cache, or the folder cannot be trusted with code.
-  static std::shared_ptr<DiskCache> open(const graph::Model& model, const Settings& settings);
+  static std::shared_ptr<DiskCache> open(const GraphIndex& graph, const Settings& settings);
 
   DiskCache(std::filesystem::path folder, std::string label, Log log)
       : folder_(std::move(folder)), label_(std::move(label)), log_(std::move(log)) {}

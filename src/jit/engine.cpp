@@ -36,10 +36,13 @@ Engine::Engine(graph::Model model, const Options& options)
       inputs_(infos_of(graph_.model(), graph_.model().main.inputs)),
       outputs_(infos_of(graph_.model(), graph_.model().main.outputs)),
       compiler_(graph_, settings_, weights_),
-      disk_(DiskCache::open(graph_.model(), settings_)),
+      disk_(DiskCache::open(graph_, settings_)),
       variants_(options),
       start_(variants_.point_at(graph_.start_of(graph_.model().main))),
-      contexts_(settings_.threads) {}
+      contexts_({settings_.threads, [this](std::int32_t node, auto inputs, auto outputs) {
+                   return graph_.packages().tile(graph_.node(node), inputs, outputs, settings_.platform,
+                                                 settings_.threads);
+                 }}) {}
 
 Engine::~Engine() { background::withdraw(this); }
 
@@ -159,8 +162,7 @@ std::vector<Tensor> Engine::leave(Call& call, const Variant& variant, std::vecto
 }
 
 void Engine::report(const runtime::Fault& fault) const {
-  invalid_input("{}: {}", graph_.describe(fault.check->origin),
-                fmt::format(fmt::runtime(fault.check->message), fault.value, fault.detail));
+  fail(fault.error.kind(), "{}: {}", graph_.describe(fault.node), fault.error.what());
 }
 
 Stats Engine::stats() const {
@@ -172,7 +174,7 @@ Stats Engine::stats() const {
 Explanation Engine::explain() const {
   Explanation explanation;
   variants_.for_each_point([&](const ExecutionPoint& point) {
-    explanation.slices.push_back(explain_point(graph_, point, settings_.threads));
+    explanation.slices.push_back(explain_point(graph_, point, contexts_.machine()));
   });
   return explanation;
 }

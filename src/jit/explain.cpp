@@ -21,10 +21,11 @@ std::string sizes_of(const GuardRecord& guard, const std::vector<std::int64_t>& 
               [&](int id) { return fmt::format("{} = {}", guard.name_of_symbol(id), symbols[id]); });
 }
 
-Explanation::Variant explain_variant(const GraphIndex& graph, const Variant& variant, int threads) {
+Explanation::Variant explain_variant(const GraphIndex& graph, const Variant& variant,
+                                     const runtime::Machine& machine) {
   const Image& image = variant.slice->image();
   runtime::LaunchList list;
-  list.plan(variant.slice->runnable(), image.hints, image.guard.inputs.size(), threads);
+  list.plan(variant.slice->runnable(), image.hints, image.guard.inputs.size(), machine);
   Explanation::Variant result{
       .guard = image.guard.lines(),
       .ends = image.exit.reasons,
@@ -52,11 +53,12 @@ std::string start_of(const GraphIndex& graph, const ResumePoint& resume) {
 
 }  // namespace
 
-Explanation::Slice explain_point(const GraphIndex& graph, const ExecutionPoint& point, int threads) {
+Explanation::Slice explain_point(const GraphIndex& graph, const ExecutionPoint& point,
+                                 const runtime::Machine& machine) {
   return {
       .start = start_of(graph, point.resume),
       .variants = map_to_vector(
-          point.variants, [&](const auto& variant) { return explain_variant(graph, *variant, threads); }),
+          point.variants, [&](const auto& variant) { return explain_variant(graph, *variant, machine); }),
       .misses = {point.misses.begin(), point.misses.end()},
   };
 }

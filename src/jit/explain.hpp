@@ -6,6 +6,7 @@
 
 namespace rabbet::jit {
 
-Explanation::Slice explain_point(const GraphIndex& graph, const ExecutionPoint& point, int threads);
+Explanation::Slice explain_point(const GraphIndex& graph, const ExecutionPoint& point,
+                                 const runtime::Machine& machine);
 
 }  // namespace rabbet::jit

@@ -15,11 +15,12 @@ bool is_random(const graph::Node& node) {
          contains(std::array{"Bernoulli", "Multinomial", "Dropout"}, node.op_type);
 }
 
-void refuse_unknown_operators(const graph::Model& model, std::span<const graph::Node* const> nodes) {
+void refuse_unknown_operators(const graph::Model& model, std::span<const graph::Node* const> nodes,
+                              const packages::Resolver& packages) {
   std::set<std::string> unknown;
   for (const graph::Node* node : nodes) {
     if (is_if(*node) || (is_loop(*node) && (node->op_type == "Loop" || node->opset >= 9)) ||
-        ops::is_supported(*node))
+        ops::is_supported(*node) || packages.serves(*node))
       continue;
     unknown.insert(fmt::format("{}{}{} (opset {})", node->domain, node->domain.empty() ? "" : ".",
                                node->op_type, node->opset));
@@ -37,13 +38,14 @@ bool is_loop(const graph::Node& node) {
 GraphIndex::GraphIndex(graph::Model model)
     : model_(std::move(model)), nodes_(model_.node_count), constant_producers_(model_.values.size()) {
   const std::vector<const graph::Node*> nodes = graph::all_nodes(model_.main);
-  refuse_unknown_operators(model_, nodes);
+  refuse_unknown_operators(model_, nodes, packages_);
   const auto is_constant = [&](graph::ValueId value) {
     return value == graph::absent || model_.values[value].constant || constant_producers_[value] != nullptr;
   };
   for (const graph::Node* node : nodes) {
     nodes_[node->id] = node;
-    if (is_if(*node) || is_loop(*node) || is_random(*node) || !std::ranges::all_of(node->inputs, is_constant))
+    if (is_if(*node) || is_loop(*node) || is_random(*node) || packages_.serves(*node) ||
+        !std::ranges::all_of(node->inputs, is_constant))
       continue;
     for (const graph::ValueId output : node->outputs) {
       if (output != graph::absent) constant_producers_[output] = node;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "jit/resume_point.hpp"
+#include "packages/resolver.hpp"
 
 namespace rabbet::jit {
 
@@ -16,6 +17,7 @@ class GraphIndex {
   GraphIndex& operator=(const GraphIndex&) = delete;
 
   const graph::Model& model() const { return model_; }
+  const packages::Resolver& packages() const { return packages_; }
   const graph::Node& node(std::int32_t id) const { return *nodes_[id]; }
   const std::string& name_of(graph::ValueId value) const { return model_.values[value].info.name; }
   std::string describe(std::int32_t node) const { return graph::describe(model_, *nodes_[node]); }
@@ -32,6 +34,7 @@ class GraphIndex {
 
  private:
   graph::Model model_;
+  packages::Resolver packages_;
   std::vector<const graph::Node*> nodes_;
   std::vector<const graph::Node*> constant_producers_;
 };

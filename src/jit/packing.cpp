@@ -103,7 +103,7 @@ std::vector<Weight> Packing::run(const graph::Model& model, std::span<void* cons
                  : intermediates.emplace_back(allocate_bytes(size_of(buffer))).get();
     });
     std::vector<Tensor> no_outputs;
-    runtime::Context(threads).run({setup_, kernels, std::move(addresses)}, {}, {}, no_outputs);
+    runtime::Context({threads}).run({setup_, kernels, std::move(addresses)}, {}, {}, no_outputs);
     for (const Digest& key : setup_.weights) {
       if (buffers_[key]->kind == Buffer::Kind::Source) release(model, *buffers_[key]);
     }

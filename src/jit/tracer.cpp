@@ -5,6 +5,7 @@
 #include "base/algorithm.hpp"
 #include "jit/inputs.hpp"
 #include "jit/loops.hpp"
+#include "ops/packaged.hpp"
 #include "ops/registry.hpp"
 
 namespace rabbet::jit {
@@ -138,12 +139,17 @@ class Tracer {
                              carried ? carried.mapped() : ops::Carried());
     if (is_if(node) && part == Part::Whole) return choose_branch(operation);
 
-    const std::vector<Value> results = is_if(node) ? lookup(needs) : ops::lower(operation);
+    const std::vector<Value> results = is_if(node) ? lookup(needs) : lower(operation);
     if (results.size() != node.outputs.size())
       invalid_model("it has {} outputs, and its branch {}", node.outputs.size(), results.size());
     const bool needed_a_run =
         carried || std::ranges::any_of(needs, [&](ValueId id) { return must_be_carried_.contains(id); });
     for (const int i : count_to(results.size())) define(node.outputs[i], results[i], needed_a_run);
+  }
+
+  std::vector<Value> lower(ops::Operation& operation) const {
+    return graph_.packages().serves(operation.node()) ? ops::lower_packaged(operation, graph_.packages())
+                                                      : ops::lower(operation);
   }
 
   void choose_branch(ops::Operation& operation) {

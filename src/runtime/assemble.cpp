@@ -16,14 +16,14 @@ double cycles_per_point(const Stage& stage) {
   return std::visit(Overloaded{
                         [](const schedule::Tiled& tile) { return 0.5 / tile.lanes; },
                         [&](const schedule::Vectorized& how) { return operations / 2 / how.lanes; },
-                        [&](const schedule::Ordered&) { return operations; },
+                        [&](const auto&) { return operations; },
                     },
                     stage.strategy);
 }
 
 std::string kind_of(const Stage& stage) {
-  if (std::holds_alternative<schedule::Tiled>(stage.strategy)) return "product";
-  if (std::holds_alternative<schedule::Ordered>(stage.strategy)) return "ordered";
+  if (stage.is<schedule::Tiled>()) return "product";
+  if (stage.is<schedule::Ordered>()) return "ordered";
   return stage.reduction() ? "reduction" : "elementwise";
 }
 
@@ -65,7 +65,23 @@ class Assembler {
     return chain;
   }
 
+  Call package_call(const Stage& stage, const ir::Call& call) {
+    const auto argument = [&](const ir::CallArgument& given) {
+      return PackageArgument{given.dtype, map_to_vector(given.shape, std::ref(slot_)),
+                             map_to_vector(given.values, std::ref(slot_))};
+    };
+    return {
+        .package = PackageCall{call.node, map_to_vector(call.inputs, argument),
+                               map_to_vector(call.outputs, argument)},
+        .operands = map_to_vector(stage.terms, [&](const schedule::Term& term) { return operand(term.id); }),
+        .kind = "package",
+        .origins = stage.origins,
+    };
+  }
+
   Call call(const Stage& stage) {
+    if (const auto* packaged = std::get_if<schedule::Packaged>(&stage.strategy))
+      return package_call(stage, packaged->call);
     loop::Kernel kernel = loop::emit_kernel(stage);
     Call call{
         .kernel = intern(result_.kernels, kernel.function.name),

@@ -25,7 +25,7 @@ const LaunchList& Context::list_for(const Runnable& runnable, std::span<const st
     found = recent_.end() - 1;
     Entry& entry = **found;
     entry.runnable = 0;  // Planning may fail.
-    entry.list.plan(runnable, values, input_count, max_threads_);
+    entry.list.plan(runnable, values, input_count, machine_);
     entry.symbols.assign(values.begin(), values.end());
     entry.runnable = runnable.id;
   }
@@ -73,7 +73,7 @@ ContextPool::Lease ContextPool::lease() {
   const std::scoped_lock lock(mutex_);
   if (idle_.empty()) {
     idle_.reserve(all_.size() + 1);
-    idle_.push_back(all_.emplace_back(std::make_unique<Context>(max_threads_)).get());
+    idle_.push_back(all_.emplace_back(std::make_unique<Context>(machine_)).get());
   }
   Lease lease(idle_.back(), {this});
   idle_.pop_back();

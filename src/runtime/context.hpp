@@ -10,7 +10,7 @@ namespace rabbet::runtime {
 /// What one call at a time works in: an arena, and the launch lists of its recent sizes.
 class Context {
  public:
-  explicit Context(int max_threads) : max_threads_(max_threads) {}
+  explicit Context(Machine machine) : machine_(std::move(machine)) {}
 
   /// Appends the slice's outputs to `outputs`. They are all that a steady call allocates.
   std::optional<Fault> run(const Runnable& runnable, std::span<const std::int64_t> values,
@@ -32,7 +32,7 @@ class Context {
   const LaunchList& list_for(const Runnable& runnable, std::span<const std::int64_t> values,
                              std::size_t input_count);
 
-  int max_threads_;
+  Machine machine_;
   std::vector<std::unique_ptr<Entry>> recent_;  ///< The last used comes first.
   std::vector<std::byte*> bases_;
   std::shared_ptr<std::byte> arena_;
@@ -50,11 +50,12 @@ class ContextPool {
   };
   using Lease = std::unique_ptr<Context, Return>;
 
-  explicit ContextPool(int max_threads) : max_threads_(max_threads) {}
+  explicit ContextPool(Machine machine) : machine_(std::move(machine)) {}
+  const Machine& machine() const { return machine_; }
   Lease lease();
 
  private:
-  int max_threads_;
+  Machine machine_;
   std::mutex mutex_;
   std::vector<std::unique_ptr<Context>> all_;
   std::vector<Context*> idle_;

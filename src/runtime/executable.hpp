@@ -25,7 +25,20 @@ struct Check {
   Slot detail = 0;
 };
 
+struct PackageArgument {
+  std::optional<DType> dtype;
+  std::vector<Slot> shape;
+  std::vector<Slot> values;
+};
+
+struct PackageCall {
+  std::int32_t node = 0;
+  std::vector<PackageArgument> inputs;
+  std::vector<PackageArgument> outputs;
+};
+
 struct Call {
+  std::optional<PackageCall> package;  ///< In place of a kernel.
   int kernel = 0;
   std::vector<Operand> operands;
   std::vector<Slot> parameters;

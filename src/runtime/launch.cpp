@@ -1,6 +1,7 @@
 #include "runtime/launch.hpp"
 
 #include <alloca.h>
+#include <fmt/core.h>
 
 #include <mutex>
 #include <utility>
@@ -52,24 +53,43 @@ class Run {
         const LaunchList::Launch& launch = list_.launches[i];
         block.column_begin = by_columns ? launch.columns * part / threads : 0;
         block.column_end = by_columns ? launch.columns * (part + 1) / threads : launch.columns;
-        for (std::size_t j = 0; j < launch.call->operands.size(); ++j) {
+        const std::size_t count = launch.call->operands.size() + (launch.package ? 1 : 0);
+        for (std::size_t j = 0; j < count; ++j) {
           const LaunchList::Pointer& pointer = list_.pointers[launch.first_pointer + j];
           const std::int64_t offset =
               pointer.offset + part * pointer.thread_bytes - block.row_begin * pointer.row_bytes;
           pointers[j] = reinterpret_cast<void*>(reinterpret_cast<std::intptr_t>(bases_[pointer.base]) +
                                                 offset);  // NOLINT(performance-no-int-to-ptr)
         }
-        launch.kernel(pointers, list_.parameters.data() + launch.first_parameter, &block);
-        if (block.failed_check != 0) record_fault(i, block);
+        if (launch.package) {
+          run_package(i, block, pointers, pointers[count - 1]);
+        } else {
+          launch.kernel(pointers, list_.parameters.data() + launch.first_parameter, &block);
+          if (block.failed_check != 0) report_check(i, block);
+        }
       }
     }
   }
 
-  void record_fault(std::size_t launch, loop::Block& block) {
+  void run_package(std::size_t launch, const loop::Block& block, void* const* tensors, void* workspace) {
+    try {
+      list_.launches[launch].package->launch(block.column_begin, block.column_end, tensors, workspace);
+    } catch (const Error& error) {
+      record(launch, {list_.launches[launch].call->package->node, error});
+    }
+  }
+
+  void report_check(std::size_t launch, loop::Block& block) {
     const Check& check = list_.launches[launch].call->checks[std::exchange(block.failed_check, 0) - 1];
+    const std::string message =
+        fmt::format(fmt::runtime(check.message), block.failed_value, list_.values[check.detail]);
+    record(launch, {check.origin, Error(ErrorKind::InvalidInput, message)});
+  }
+
+  void record(std::size_t launch, Fault fault) {
     const std::scoped_lock lock(mutex_);
     if (fault_ && faulty_launch_ <= launch) return;
-    fault_ = Fault{&check, block.failed_value, list_.values[check.detail]};
+    fault_ = std::move(fault);
     faulty_launch_ = launch;
   }
 

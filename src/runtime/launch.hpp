@@ -6,11 +6,10 @@
 
 namespace rabbet::runtime {
 
-/// A check that failed in a kernel.
+/// A check that failed in a kernel, or a package's error.
 struct Fault {
-  const Check* check;
-  std::int64_t value;
-  std::int64_t detail;
+  std::int32_t node;
+  Error error;
 };
 
 /// Runs the list in one parallel region, or on the caller alone if the team is busy. Of the checks that fail

@@ -24,11 +24,8 @@ std::uint64_t next_id() {
 
 class Planner {
  public:
-  Planner(LaunchList& list, const Runnable& runnable, std::size_t input_count, int max_threads)
-      : list_(list),
-        runnable_(runnable),
-        input_count_(static_cast<int>(input_count)),
-        max_threads_(max_threads) {}
+  Planner(LaunchList& list, const Runnable& runnable, std::size_t input_count, const Machine& machine)
+      : list_(list), runnable_(runnable), input_count_(static_cast<int>(input_count)), machine_(machine) {}
 
   void run() {
     const Executable& executable = *runnable_.executable;
@@ -43,14 +40,18 @@ class Planner {
       list_.sections.back().end_phase = list_.phases.size();
     }
     for (const Output& output : executable.outputs) {
-      Dims shape;
-      for (const Slot size : output.shape) shape.push_back(value(size));
-      list_.outputs.push_back(Tensor::borrow(output.dtype, shape, nullptr));
+      list_.outputs.push_back(Tensor::borrow(output.dtype, dims(output.shape), nullptr));
     }
   }
 
  private:
   std::int64_t value(Slot slot) const { return list_.values[slot]; }
+
+  Dims dims(const std::vector<Slot>& slots) const {
+    Dims shape;
+    for (const Slot size : slots) shape.push_back(value(size));
+    return shape;
+  }
 
   std::int64_t lay_out(const std::vector<Slot>& sizes, std::int64_t copies,
                        std::vector<std::int64_t>& offsets) const {
@@ -69,6 +70,25 @@ class Planner {
     return {.rows = rows, .weight_bytes = call.weight_bytes, .cycles = std::max(computing, streaming)};
   }
 
+  void add_package_call(const Call& call) {
+    const auto argument = [&](const PackageArgument& given) {
+      return packages::Argument{given.dtype, dims(given.shape),
+                                map_to_vector(given.values, [&](Slot slot) { return value(slot); })};
+    };
+    const PackageCall& package = *call.package;
+    auto tiled = machine_.tile_package(package.node, map_to_vector(package.inputs, argument),
+                                       map_to_vector(package.outputs, argument));
+    const std::int64_t blocks = tiled->block_count();
+    if (blocks <= 0) return;
+    start_phase(1,
+                {static_cast<int>(std::min<std::int64_t>(blocks, machine_.threads)), /*by_columns=*/true, 1});
+    add(call, blocks, /*scratch_is_private=*/false);
+    const std::int64_t workspace = checked_add(scratch_start_, thread_bytes_);
+    list_.pointers.push_back({LaunchList::arena_base, workspace});
+    list_.arena_bytes = std::max(list_.arena_bytes, checked_add(workspace, tiled->workspace_bytes()));
+    list_.launches.back().package = std::move(tiled);
+  }
+
   void add(const Chain& chain) {
     ChainLoad total{.rows = value(chain.rows)};
     for (const Slot bytes : chain.scratch_row_bytes) total.scratch_row_bytes += value(bytes);
@@ -78,17 +98,18 @@ class Planner {
       total.cycles += load.cycles;
     }
 
-    const auto whole = schedule::split_chain(total, max_threads_);
+    const auto whole = schedule::split_chain(total, machine_.threads);
     thread_bytes_ = lay_out(chain.scratch_row_bytes, whole ? whole->tile_rows : total.rows, scratch_offsets_);
     list_.arena_bytes =
         std::max(list_.arena_bytes,
                  checked_add(scratch_start_, checked_mul(thread_bytes_, whole ? whole->threads : 1)));
+    if (chain.calls.front().package) return add_package_call(chain.calls.front());
     if (whole) start_phase(total.rows, *whole);
     for (const Call& call : chain.calls) {
       const std::int64_t columns = value(call.columns);
       if (columns <= 0) continue;
       if (!whole)
-        start_phase(total.rows, schedule::split_stage(load_of(call, total.rows), columns, max_threads_));
+        start_phase(total.rows, schedule::split_stage(load_of(call, total.rows), columns, machine_.threads));
       add(call, columns, whole.has_value());
     }
   }
@@ -99,10 +120,10 @@ class Planner {
   }
 
   void add(const Call& call, std::int64_t columns, bool scratch_is_private) {
-    list_.launches.push_back(
-        {runnable_.kernels[call.kernel], &call, list_.pointers.size(), list_.parameters.size(), columns});
+    list_.launches.push_back({call.package ? nullptr : runnable_.kernels[call.kernel], &call,
+                              list_.pointers.size(), list_.parameters.size(), columns});
     list_.phases.back().end_launch = list_.launches.size();
-    list_.most_pointers = std::max(list_.most_pointers, call.operands.size());
+    list_.most_pointers = std::max(list_.most_pointers, call.operands.size() + 1);
     for (const Operand& operand : call.operands)
       list_.pointers.push_back(pointer(operand, scratch_is_private));
     for (const Slot parameter : call.parameters) list_.parameters.push_back(value(parameter));
@@ -125,7 +146,7 @@ class Planner {
   LaunchList& list_;
   const Runnable& runnable_;
   int input_count_;
-  int max_threads_;
+  const Machine& machine_;
   std::vector<std::int64_t> arena_offsets_;
   std::vector<std::int64_t> scratch_offsets_;
   std::int64_t scratch_start_ = 0;
@@ -142,7 +163,7 @@ Runnable::Runnable(const Executable& executable, std::span<void* const> kernels,
       id(next_id()) {}
 
 void LaunchList::plan(const Runnable& runnable, std::span<const std::int64_t> symbols,
-                      std::size_t input_count, int max_threads) {
+                      std::size_t input_count, const Machine& machine) {
   pointers.clear();
   parameters.clear();
   launches.clear();
@@ -152,7 +173,7 @@ void LaunchList::plan(const Runnable& runnable, std::span<const std::int64_t> sy
   most_pointers = 0;
   threads = 1;
   runnable.executable->tape.evaluate(symbols, values);
-  Planner(*this, runnable, input_count, max_threads).run();
+  Planner(*this, runnable, input_count, machine).run();
 }
 
 }  // namespace rabbet::runtime

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <functional>
+
+#include "packages/launchable.hpp"
 #include "runtime/executable.hpp"
 #include "schedule/loop/abi.hpp"
 #include "schedule/tiling.hpp"
@@ -14,6 +17,15 @@ struct Runnable {
   std::vector<loop::KernelFunction> kernels;
   std::vector<void*> weights;
   std::uint64_t id;  ///< Never used again, so that a launch list cannot outlive its meaning.
+};
+
+/// What launches are planned for.
+struct Machine {
+  using Arguments = std::span<const packages::Argument>;
+
+  int threads = 1;
+  std::function<std::unique_ptr<packages::Launchable>(std::int32_t node, Arguments inputs, Arguments outputs)>
+      tile_package;
 };
 
 /// Everything about a call that follows from its sizes. It holds offsets, and so serves any buffers.
@@ -37,6 +49,8 @@ struct LaunchList {
     std::size_t first_pointer;
     std::size_t first_parameter;
     std::int64_t columns;
+    /// In place of the kernel. Its blocks are the columns, and its workspace follows its operands.
+    std::unique_ptr<packages::Launchable> package;
   };
 
   /// Launches that threads run through without meeting.
@@ -56,7 +70,7 @@ struct LaunchList {
 
   /// Reuses the list's memory.
   void plan(const Runnable& runnable, std::span<const std::int64_t> symbols, std::size_t input_count,
-            int max_threads);
+            const Machine& machine);
 
   std::vector<std::int64_t> values;  ///< Of the tape.
   std::vector<Pointer> pointers;

@@ -31,8 +31,7 @@ Chains form_chains(const Plan& plan) {
     const Stage& stage = plan.stages[position];
     // Other stages write other parts of a buffer, but an ordered one may overwrite theirs.
     const auto reads = [&](const Term& term) {
-      return term.kind == Term::Kind::Load ||
-             (term.kind == Term::Kind::Store && std::holds_alternative<Ordered>(stage.strategy));
+      return term.kind == Term::Kind::Load || (term.kind == Term::Kind::Store && stage.is<Ordered>());
     };
     int chain = -1;
     for (const Term& term : stage.terms) {
@@ -43,8 +42,8 @@ Chains form_chains(const Plan& plan) {
              (traffic[term.id].written_by_rows && stays_in_its_row(plan, stage, term));
     };
     const auto loop_of = [](const std::optional<Axis>& step) { return step ? step->id : -1; };
-    if (chain < 0 || chains[chain].rows != stage.rows() ||
-        loop_of(chains[chain].step) != loop_of(stage.step) ||
+    if (chain < 0 || stage.is<Packaged>() || plan.stages[chains[chain].stages.front()].is<Packaged>() ||
+        chains[chain].rows != stage.rows() || loop_of(chains[chain].step) != loop_of(stage.step) ||
         !std::ranges::all_of(stage.terms, allows_joining)) {
       chain = static_cast<int>(chains.size());
       chains.push_back({.rows = stage.rows(), .step = stage.step});

@@ -80,7 +80,7 @@ class Fusion {
   bool must_store(NodeId id) {
     const Node& node = program_[id];
     const Demand& demand = demands_[id];
-    if (node.is<Input, Constant, Concat, Scan, Scatter, State, History>()) return true;
+    if (node.is<Input, Constant, Concat, Scan, Scatter, State, History, Call, Result>()) return true;
     if (node.is<Literal, Formula, Seed>()) return false;
     if (stages_[demand.stage].nodes >= max_stage_nodes) return true;
     if (const auto* view = node.as<View>()) {
@@ -139,7 +139,7 @@ class Fusion {
     } else if (node.is<Reduce, Scan>() || (node.is<Scatter>() && position > 0)) {
       demand.site = id;
       demand.bars_reduction = true;
-    } else if (node.is<Concat, Scatter, State, History>()) {
+    } else if (node.is<Concat, Scatter, State, History, Call>()) {
       demand = new_stage();
     }
     // What does not change from step to step is computed before the loop.

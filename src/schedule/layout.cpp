@@ -73,7 +73,11 @@ std::vector<Layout> choose_layouts(const Program& program) {
     }
     layouts.push_back(preference.value_or(count_to(node.shape.size())));
   }
-  for (const NodeId output : program.outputs) layouts[output] = count_to(program[output].shape.size());
+  std::vector<NodeId> row_major = program.outputs;
+  for (const Node& node : program.nodes) {
+    if (node.is<Call>()) append(row_major, node.operands);
+  }
+  for (const NodeId id : row_major) layouts[id] = count_to(program[id].shape.size());
   return layouts;
 }
 

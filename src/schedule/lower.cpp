@@ -1,6 +1,8 @@
 #include "schedule/lower.hpp"
 
+#include <map>
 #include <utility>
+
 #include "base/algorithm.hpp"
 #include "ir/analysis.hpp"
 #include "schedule/axes.hpp"
@@ -34,6 +36,7 @@ class Lowering {
     for (const int index : count_to(program_.outputs.size())) place_output(index);
     for (auto id = static_cast<NodeId>(program_.nodes.size()) - 1; id >= 0; --id) {
       if (placements_[id] && !program_[id].is<Input, Constant>()) fill(id, placement(id));
+      if (program_[id].is<Call>()) add_call(program_[id], id);
     }
     std::ranges::reverse(plan_.stages);
     gather_loop_bodies();
@@ -95,6 +98,8 @@ class Lowering {
       const NodeId state = node.operands[0];
       placement(state);
       write(node.operands[1], at_step(target, steps_[state] + 1), layouts_[state], steps_[state]);
+    } else if (node.is<Result>()) {
+      results_[{node.operands[0], node.as<Result>()->output}] = target.buffer;
     } else if (node.is<State>()) {
       write(node.operands[0], {target.buffer, target.strides}, layouts_[id], 0);
     } else {
@@ -149,6 +154,29 @@ class Lowering {
     write(node.operands[0], target, layouts_[id], steps_[id]);
   }
 
+  void add_call(const Node& node, NodeId id) {
+    const Call& call = *node.as<Call>();
+    Stage stage{.strategy = Packaged{call}, .origins = {call.node}};
+    std::vector<std::pair<NodeId, Placement>> copies;
+    for (const NodeId input : node.operands) {
+      const Node& tensor = program_[input];
+      Placement dense{.strides = dense_strides(tensor.shape)};
+      const bool is_dense =
+          stored_[input] && !tensor.is<State>() && placement(input).strides == dense.strides;
+      dense.buffer = is_dense ? placement(input).buffer
+                              : plan_.add({.dtype = tensor.dtype, .elements = product(tensor.shape)});
+      if (!is_dense) copies.emplace_back(input, dense);
+      stage.add({.kind = Term::Kind::Load, .id = dense.buffer});
+    }
+    for (const int i : count_to(call.outputs.size())) {
+      const auto used = results_.find({id, i});
+      const Buffer unused{.dtype = *call.outputs[i].dtype, .elements = product(call.outputs[i].shape)};
+      stage.add({.kind = Term::Kind::Store, .id = used == results_.end() ? plan_.add(unused) : used->second});
+    }
+    plan_.stages.push_back(std::move(stage));
+    for (const auto& [input, dense] : copies) write(input, dense, layouts_[input], 0);
+  }
+
   /// Adds the stage that puts each element of the node into `target`.
   void write(NodeId id, const Placement& target, const Layout& layout, const Expr& step,
              bool computes = false) {
@@ -182,7 +210,7 @@ class Lowering {
   void keep(Stage stage, const Expr& step) {
     if (const Atom* index = step.as_atom()) stage.step = Axis{index->id, index->arguments[0]};
     stage.prune();
-    if (!stage.reduction() && !std::holds_alternative<Ordered>(stage.strategy)) stage.inner.clear();
+    if (!stage.reduction() && !stage.is<Ordered>()) stage.inner.clear();
     std::ranges::sort(stage.origins);
     plan_.stages.push_back(std::move(stage));
   }
@@ -203,6 +231,7 @@ class Lowering {
   std::vector<Expr> steps_;
   std::vector<bool> stored_;
   std::vector<std::optional<Placement>> placements_;  ///< Of the stored nodes that some stage has asked for.
+  std::map<std::pair<NodeId, int>, BufferId> results_;  ///< By call and output.
   Plan plan_;
 };
 

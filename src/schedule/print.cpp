@@ -44,6 +44,7 @@ std::string to_string(const Stage& stage) {
                        return fmt::format("{} lanes along {}", v.lanes, v.along_inner ? "inner" : "columns");
                      },
                      [](const Tiled& tile) { return fmt::format("tiles of {}x{}", tile.rows, tile.panel()); },
+                     [](const Packaged&) { return std::string("in a package"); },
                      [](const Ordered&) { return std::string("ordered"); },
                  },
                  stage.strategy);

@@ -42,6 +42,7 @@ void Stage::for_each_expr(const std::function<void(Expr&)>& visit) {
   for (Axis& axis : axes) visit(axis.extent);
   for (Axis& axis : inner) visit(axis.extent);
   if (step) visit(step->extent);
+  if (auto* packaged = std::get_if<Packaged>(&strategy)) ir::for_each_expr(packaged->call, visit);
   for (Term& term : terms) {
     visit(term.expr);
     visit(term.valid);
@@ -78,7 +79,7 @@ Expr Stage::columns() const {
       std::visit(Overloaded{
                      [](const Vectorized& how) { return std::int64_t{how.lanes} * how.vector_unroll; },
                      [](const Tiled& how) { return how.panel(); },
-                     [](const Ordered&) { return std::int64_t{1}; },
+                     [](const auto&) { return std::int64_t{1}; },
                  },
                  strategy);
   extents.back() = ceil_div(extents.back(), width);

@@ -96,8 +96,18 @@ struct Tiled {
 /// One element at a time, with the inner axes in order.
 struct Ordered {};
 
+/// No loops of ours. The terms only name the buffers: a load for each input, and then a store for each
+/// output.
+struct Packaged {
+  ir::Call call;
+};
+
 struct Stage {
   const Term& operator[](TermId id) const { return terms[id]; }
+  template <class Strategy>
+  bool is() const {
+    return std::holds_alternative<Strategy>(strategy);
+  }
   const Term& store() const { return terms.back(); }
   /// The Reduce term, of which there is at most one.
   std::optional<TermId> reduction() const;
@@ -123,7 +133,7 @@ struct Stage {
   std::vector<Term> terms;  ///< Operands first. The last is the store.
   int next_id = 0;
   int row_rank = 0;  ///< How many of the axes make up the rows.
-  std::variant<Vectorized, Tiled, Ordered> strategy;
+  std::variant<Vectorized, Tiled, Ordered, Packaged> strategy;
   std::optional<Axis> step;  ///< Of the sequential loop that it is in.
   std::vector<int> origins;  ///< The user's nodes that it computes.
 };

@@ -40,10 +40,11 @@ class Strategist {
   Strategist(Plan& plan, const Platform& platform) : plan_(plan), platform_(platform) {}
 
   void place(Stage stage) {
+    if (stage.is<Packaged>()) return plan_.stages.push_back(std::move(stage));
     const auto reduction = stage.reduction();
     if (reduction) sort_inner_axes(stage, main_offset(stage, *reduction));
     merge_axes(stage, platform_.vector_bytes / 2);
-    if (std::holds_alternative<Ordered>(stage.strategy)) {
+    if (stage.is<Ordered>()) {
       stage.row_rank = static_cast<int>(stage.axes.size());
     } else if (!reduction || !tile(stage, *reduction)) {
       vectorize(stage);

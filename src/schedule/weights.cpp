@@ -19,7 +19,7 @@ bool varies(const Expr& expr) {
 
 bool is_constant(const Plan& plan, const Stage& stage) {
   const auto is_fixed = [](const Axis& axis) { return axis.extent.constant().has_value(); };
-  return !stage.step && std::ranges::all_of(stage.axes, is_fixed) &&
+  return !stage.step && !stage.is<Packaged>() && std::ranges::all_of(stage.axes, is_fixed) &&
          std::ranges::all_of(stage.inner, is_fixed) && find_constant_terms(plan, stage).back();
 }
 

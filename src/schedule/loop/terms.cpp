@@ -123,8 +123,7 @@ Terms::Access Terms::access(const Term& term) {
 Val Terms::load(const Term& term) {
   const auto [address, lanes, mask] = access(term);
   const Type type{stored_dtype(term.dtype), lanes};
-  const bool is_rewritten = term.id == frame_.stage().store().id &&
-                            std::holds_alternative<schedule::Ordered>(frame_.stage().strategy);
+  const bool is_rewritten = term.id == frame_.stage().store().id && frame_.stage().is<schedule::Ordered>();
   return from_stored(is_rewritten ? builder_.load_here(type, address) : builder_.load(type, address, mask),
                      term.dtype);
 }
