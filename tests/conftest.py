@@ -1,9 +1,28 @@
+import itertools
+import os
 import subprocess
 from pathlib import Path
 
 import pytest
 
 COMMAND = Path(__file__).parents[1] / "build/dev/bin/rabbet"
+_TEST_NUMBERS = itertools.count()
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _temporary_cache(tmp_path_factory):
+    """For the models that are loaded by fixtures wider than one test."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("RABBET_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(autouse=True)
+def cache(monkeypatch):
+    """Each test has a disk cache of its own, so what it compiles does not depend on the tests before it."""
+    folder = Path(os.environ["RABBET_CACHE_DIR"]) / str(next(_TEST_NUMBERS))
+    monkeypatch.setenv("RABBET_CACHE_DIR", str(folder))
+    return folder
 
 
 @pytest.fixture

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
-import rabbet
 
+import rabbet
 from benchmarks.accuracy import TOLERANCE, reference_calls, relative_error
 from benchmarks.engines import load_onnxruntime
 from benchmarks.workloads import WORKLOADS, Workload, between, noise, texts
