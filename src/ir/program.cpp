@@ -51,7 +51,7 @@ Digest digest_of_node(const Node& node) {
                  [&](const Formula& formula) { hash(formula.value); },
                  [&](const Seed& seed) { hash(seed.stream); },
                  [&](const Elementwise& elementwise) { hash(elementwise.op); },
-                 [&](const Check& check) { hash(check.message, check.detail); },
+                 [&](const Check& check) { hash(check.message, check.detail, check.redoes); },
                  [&](const View& view) { hash_into(hash(view.index, view.valid), view.fill); },
                  [&](const Concat& concat) { hash(concat.axis); },
                  [&](const Scatter& scatter) { hash(scatter.combine); },

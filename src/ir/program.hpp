@@ -49,6 +49,7 @@ struct Elementwise {
 struct Check {
   std::string message;  ///< A format, in which {0} is the value and {1} the detail.
   Expr detail;
+  bool redoes = false;  ///< Instead of failing the call, it has the slice run again without shortcuts.
 };
 
 /// The operand at `index`, or `fill` where `valid` is false.

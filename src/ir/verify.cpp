@@ -94,10 +94,11 @@ class NodeVerifier {
          "the dtype follows");
   }
 
-  void check(const Check&) const {
+  void check(const Check& check) const {
     takes(3);
     operands_are_shaped(0, node_.shape);
-    rule(operand(0).dtype == DType::Bool && is_integer(node_.dtype), "a check is a condition on integers");
+    rule(operand(0).dtype == DType::Bool && (check.redoes || is_integer(node_.dtype)),
+         "a check reports an integer");
     keeps_dtype_of(1);
     keeps_dtype_of(2);
   }

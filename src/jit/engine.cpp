@@ -69,7 +69,12 @@ std::vector<Tensor> Engine::run_graph(Call& call, ExecutionPoint& start, std::sp
       variants_.age();
 
     std::vector<Tensor> outputs;
-    if (const auto fault = call.context.run(match.code->runnable(), symbols, inputs, outputs)) report(*fault);
+    auto fault = call.context.run(match.code->runnable(), symbols, inputs, outputs);
+    if (fault && fault->redoes) {
+      outputs.clear();
+      fault = call.context.run(without_shortcuts(*point, variant).runnable(), symbols, inputs, outputs);
+    }
+    if (fault) report(*fault);
     live =
         variant.returns_its_outputs ? std::move(outputs) : leave(call, variant, std::move(outputs), inputs);
     inputs = live;
@@ -119,6 +124,13 @@ Engine::Match Engine::handle_miss(ExecutionPoint& point, std::span<const Fixed> 
                                  slice->image().executable.kernels.size(), taken.count()));
   const std::shared_ptr<Variant> variant = variants_.add(point, slice);
   return {variant.get(), slice.get(), variant};
+}
+
+const CompiledSlice& Engine::without_shortcuts(const ExecutionPoint& point, Variant& variant) {
+  const std::scoped_lock lock(miss_mutex_);
+  if (!variant.without_shortcuts)
+    variant.without_shortcuts = compiler_.without_shortcuts(point.resume, variant.slice->image());
+  return *variant.without_shortcuts;
 }
 
 void Engine::specialize_later(ExecutionPoint& point, const std::shared_ptr<Variant>& variant,

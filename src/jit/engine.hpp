@@ -46,6 +46,7 @@ class Engine {
   Match look_up(ExecutionPoint& point, std::span<const Tensor> inputs, std::vector<std::int64_t>& symbols);
   Match handle_miss(ExecutionPoint& point, std::span<const Fixed> fixed, std::span<const Tensor> inputs,
                     std::vector<std::int64_t>& symbols);
+  const CompiledSlice& without_shortcuts(const ExecutionPoint& point, Variant& variant);
   void specialize_later(ExecutionPoint& point, const std::shared_ptr<Variant>& variant,
                         const std::vector<std::int64_t>& symbols);
   std::vector<Tensor> leave(Call& call, const Variant& variant, std::vector<Tensor> tensors,

@@ -25,7 +25,7 @@ RABBET_STORED(Tape, entries)
 
 namespace rabbet::runtime {
 RABBET_STORED(Operand, storage, index, row_bytes)
-RABBET_STORED(Check, origin, message, detail)
+RABBET_STORED(Check, origin, message, detail, redoes)
 RABBET_STORED(PackageArgument, dtype, shape, values)
 RABBET_STORED(PackageCall, node, inputs, outputs)
 RABBET_STORED(Call, package, kernel, operands, parameters, columns, checks, points, cycles_per_point,

@@ -4,6 +4,7 @@
 #include "codegen/compile.hpp"
 #include "jit/packing.hpp"
 #include "jit/tracer.hpp"
+#include "passes/fast_convolution.hpp"
 #include "passes/normalize_late.hpp"
 #include "passes/rewrite.hpp"
 #include "passes/weights_on_the_right.hpp"
@@ -57,8 +58,8 @@ void make_constant(schedule::Plan& plan, std::vector<Shape>& output_shapes, sche
 }  // namespace
 
 std::unique_ptr<CompiledSlice> Compiler::run(const ResumePoint& point, std::span<const Fixed> fixed,
-                                             Assumptions& assumptions,
-                                             const std::vector<std::int64_t>* constants, int threads) const {
+                                             Assumptions& assumptions, const Request& request) const {
+  const int threads = request.threads;
   const auto dump = [&](std::string_view title, const auto& what) {
     if (settings_.dumps) fmt::print(stderr, "==== {}\n{}\n", title, to_string(what));
   };
@@ -71,6 +72,7 @@ std::unique_ptr<CompiledSlice> Compiler::run(const ResumePoint& point, std::span
   program = passes::rewrite(program, assumptions);
   program = passes::put_weights_on_the_right(program, assumptions);
   program = passes::normalize_late(program, assumptions);
+  if (request.takes_shortcuts) program = passes::use_fast_convolutions(program, assumptions);
   dump("rewritten", program);
   ir::verify(program);
 
@@ -81,10 +83,11 @@ std::unique_ptr<CompiledSlice> Compiler::run(const ResumePoint& point, std::span
   schedule::separate_setup(plan);
   dump("scheduled", plan);
   schedule::Chains chains = schedule::form_chains(plan);
+  schedule::mark_streams(plan, chains);
   const schedule::MemoryPlan memory = schedule::plan_memory(plan, chains);
 
   auto output_shapes = map_to_vector(program.outputs, [&](ir::NodeId id) { return program[id].shape; });
-  if (constants != nullptr) make_constant(plan, output_shapes, chains, *constants);
+  if (request.constants != nullptr) make_constant(plan, output_shapes, chains, *request.constants);
   runtime::Functions functions{{Image::guard_name, loop::emit_guard(assumptions.guard(), Image::guard_name)}};
   Image image{
       .guard = GuardRecord::of(assumptions.guard(), std::move(input_names)),
@@ -109,14 +112,24 @@ std::unique_ptr<CompiledSlice> Compiler::run(const ResumePoint& point, std::span
 std::unique_ptr<CompiledSlice> Compiler::compile(const ResumePoint& point, std::span<const Fixed> fixed,
                                                  std::span<const Tensor> inputs) const {
   Assumptions assumptions(inputs);
-  return run(point, fixed, assumptions, nullptr, settings_.threads);
+  return run(point, fixed, assumptions, {.threads = settings_.threads});
 }
 
 std::unique_ptr<CompiledSlice> Compiler::specialize(const ResumePoint& point, const Image& generic,
                                                     const std::vector<std::int64_t>& symbols) const {
-  Assumptions replay(generic.guard.inputs,
-                     [hint = generic.hints.begin()](const SymbolSource&) mutable { return *hint++; });
-  return run(point, generic.fixed, replay, &symbols, 1);
+  return replay(point, generic, {.constants = &symbols});
+}
+
+std::unique_ptr<CompiledSlice> Compiler::without_shortcuts(const ResumePoint& point,
+                                                           const Image& generic) const {
+  return replay(point, generic, {.threads = settings_.threads, .takes_shortcuts = false});
+}
+
+std::unique_ptr<CompiledSlice> Compiler::replay(const ResumePoint& point, const Image& generic,
+                                                const Request& request) const {
+  Assumptions assumptions(generic.guard.inputs,
+                          [hint = generic.hints.begin()](const SymbolSource&) mutable { return *hint++; });
+  return run(point, generic.fixed, assumptions, request);
 }
 
 }  // namespace rabbet::jit

@@ -21,10 +21,20 @@ class Compiler {
   std::unique_ptr<CompiledSlice> specialize(const ResumePoint& point, const Image& generic,
                                             const std::vector<std::int64_t>& symbols) const;
 
+  /// The same slice with every sum done as the formula has it, for a call in which a shortcut met a NaN.
+  std::unique_ptr<CompiledSlice> without_shortcuts(const ResumePoint& point, const Image& generic) const;
+
  private:
+  struct Request {
+    int threads = 1;
+    const std::vector<std::int64_t>* constants = nullptr;
+    bool takes_shortcuts = true;
+  };
+
   std::unique_ptr<CompiledSlice> run(const ResumePoint& point, std::span<const Fixed> fixed,
-                                     Assumptions& assumptions, const std::vector<std::int64_t>* constants,
-                                     int threads) const;
+                                     Assumptions& assumptions, const Request& request) const;
+  std::unique_ptr<CompiledSlice> replay(const ResumePoint& point, const Image& generic,
+                                        const Request& request) const;
 
   const GraphIndex& graph_;
   const Settings& settings_;

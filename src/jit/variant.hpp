@@ -33,6 +33,7 @@ struct Variant {
   };
 
   std::shared_ptr<const CompiledSlice> slice;
+  std::unique_ptr<const CompiledSlice> without_shortcuts;  ///< Made when a call first needs it.
   ExecutionPoint* next = nullptr;
   std::vector<ExecutionPoint*> loop_bodies;
   bool has_dynamic_sizes = false;

@@ -88,9 +88,11 @@ class Assembler {
         .operands = map_to_vector(kernel.buffers, [&](BufferId id) { return operand(id); }),
         .parameters = map_to_vector(kernel.parameters, std::ref(slot_)),
         .columns = slot_(stage.columns()),
-        .checks = map_to_vector(
-            kernel.checks,
-            [&](int id) { return Check{stage[id].id, stage[id].message, slot_(stage[id].expr)}; }),
+        .checks = map_to_vector(kernel.checks,
+                                [&](int id) {
+                                  return Check{stage[id].id, stage[id].message, slot_(stage[id].expr),
+                                               stage[id].redoes};
+                                }),
         .points = slot_(product(extents_of(stage.axes)) * product(extents_of(stage.inner))),
         .cycles_per_point = cycles_per_point(stage),
         .kind = kind_of(stage),

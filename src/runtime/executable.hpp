@@ -23,6 +23,7 @@ struct Check {
   int origin = -1;
   std::string message;
   Slot detail = 0;
+  bool redoes = false;  ///< See ir::Check.
 };
 
 struct PackageArgument {

@@ -83,7 +83,7 @@ class Run {
     const Check& check = list_.launches[launch].call->checks[std::exchange(block.failed_check, 0) - 1];
     const std::string message =
         fmt::format(fmt::runtime(check.message), block.failed_value, list_.values[check.detail]);
-    record(launch, {check.origin, Error(ErrorKind::InvalidInput, message)});
+    record(launch, {check.origin, Error(ErrorKind::InvalidInput, message), check.redoes});
   }
 
   void record(std::size_t launch, Fault fault) {

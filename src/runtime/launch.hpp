@@ -10,6 +10,7 @@ namespace rabbet::runtime {
 struct Fault {
   std::int32_t node;
   Error error;
+  bool redoes = false;  ///< Not an error: the slice is to run again without shortcuts.
 };
 
 /// Runs the list in one parallel region, or on the caller alone if the team is busy. Of the checks that fail

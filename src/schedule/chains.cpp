@@ -74,4 +74,26 @@ Chains form_chains(const Plan& plan) {
   return result;
 }
 
+void mark_streams(Plan& plan, const Chains& chains) {
+  for (const Chain& chain : chains.list) {
+    std::vector<BufferId> touched;
+    for (const int position : chain.stages) {
+      Stage& stage = plan.stages[position];
+      if (stage.rows() == 1) continue;
+      const std::vector<BufferId> in_cache = touched;
+      const auto* how = std::get_if<Vectorized>(&stage.strategy);
+      for (Term& term : stage.terms) {
+        if (!term.accesses_memory() || plan.buffers[term.id].is_constant() ||
+            chains.scratch_row_bytes[term.id])
+          continue;
+        // A window reads each element many times.
+        const bool is_tap = how != nullptr && how->is_window && !stage.inner.empty() &&
+                            term.expr.depends_on(stage.inner.back().id);
+        term.streams = !is_tap && !contains(in_cache, term.id);
+        intern(touched, term.id);
+      }
+    }
+  }
+}
+
 }  // namespace rabbet::schedule

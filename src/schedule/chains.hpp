@@ -21,4 +21,7 @@ struct Chains {
 
 Chains form_chains(const Plan& plan);
 
+/// Marks the accesses that are worth prefetching for: the first in a chain to each buffer from outside it.
+void mark_streams(Plan& plan, const Chains& chains);
+
 }  // namespace rabbet::schedule

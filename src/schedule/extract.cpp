@@ -19,6 +19,9 @@ Stage extract(Plan& plan, Stage& stage, TermId term, std::vector<Axis> outer,
                .terms = {stage.terms.begin(), stage.terms.begin() + term + 1},
                .next_id = stage.next_id};
   filler.origins = stage.origins;
+  for (Term& earlier : filler.terms) {
+    if (earlier.kind == Kind::Store) earlier = {};
+  }
   Expr offset = flat_index(filler.axes);
   if (panels) {
     const Axis panel = filler.new_axis(ceil_div(panels->columns.extent, panels->width));

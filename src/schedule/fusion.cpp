@@ -1,5 +1,7 @@
 #include "schedule/fusion.hpp"
 
+#include <utility>
+
 #include "base/algorithm.hpp"
 #include "ir/analysis.hpp"
 #include "schedule/stage.hpp"
@@ -23,6 +25,7 @@ struct Demand {
     repeated |= other.repeated;
     windowed |= other.windowed;
     bars_reduction |= other.bars_reduction;
+    stacked |= other.stacked;
   }
 
   int stage = -1;
@@ -31,6 +34,7 @@ struct Demand {
   bool repeated = false;        ///< Each element more than once.
   bool windowed = false;        ///< By a convolution, which needs plain strides.
   bool bars_reduction = false;  ///< From within a reduction, or under a condition.
+  bool stacked = false;         ///< By a stack, whose operands are meant to be computed together.
 };
 
 struct StageLoad {
@@ -56,8 +60,8 @@ class Fusion {
       stored_[id] = stored_[id] || must_store(id);
       if (stored_[id]) demands_[id] = new_stage();
       StageLoad& load = stages_[demands_[id].stage];
-      ++load.nodes;
-      load.has_reduction |= program_[id].is<Reduce, Contract>();
+      load.nodes += demands_[id].stacked ? 0 : 1;
+      load.has_reduction |= program_[id].is<Reduce, Contract, Stack>();
       for (const int position : count_to(program_[id].operands.size())) ask_for_operand(id, position);
     }
     return stored_;
@@ -82,11 +86,12 @@ class Fusion {
     const Demand& demand = demands_[id];
     if (node.is<Input, Constant, Concat, Scan, Scatter, State, History, Call, Result>()) return true;
     if (node.is<Literal, Formula, Seed>()) return false;
+    if (demand.stacked && !demand.shared && node.is<Elementwise, Check, View>()) return false;
     if (stages_[demand.stage].nodes >= max_stage_nodes) return true;
     if (const auto* view = node.as<View>()) {
       return demand.windowed && (view->valid != 1 || !std::ranges::all_of(view->index, is_affine));
     }
-    if (node.is<Reduce, Contract>()) {
+    if (node.is<Reduce, Contract, Stack>()) {
       return demand.shared || demand.repeated || demand.bars_reduction || stages_[demand.stage].has_reduction;
     }
     if (index_operations_[id] <= max_free_operations) return false;
@@ -123,7 +128,8 @@ class Fusion {
     Demand demand = demands_[id];
     if (const auto* view = node.as<View>()) {
       demand.site = id;
-      demand.repeated |= repeats(node);
+      demand.repeated |=
+          std::exchange(demand.stacked, false) || (repeats(node) && !program_[operand].is<Stack>());
       demand.bars_reduction |= view->valid != 1;
     } else if (const auto* contract = node.as<Contract>()) {
       const auto& index = position == 0 ? contract->left : contract->right;
@@ -133,6 +139,9 @@ class Fusion {
       demand.windowed =
           std::ranges::any_of(index, [](const Expr& expr) { return expr.monomials().size() > 1; });
       demand.bars_reduction = true;
+    } else if (node.is<Stack>()) {
+      demand.site = id;
+      demand.stacked = true;
     } else if (node.is<Gather>()) {
       demand.repeated |= position == 0;
       demand.bars_reduction = true;

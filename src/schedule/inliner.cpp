@@ -25,12 +25,13 @@ TermId Inliner::load(DType dtype, const Placement& from, const Position& positio
       {.kind = Kind::Load, .dtype = dtype, .id = from.buffer, .expr = from.offset(position), .valid = valid});
 }
 
-void Inliner::store(TermId value, const Placement& to, const Position& position) {
+void Inliner::store(TermId value, const Placement& to, const Position& position, const Expr& valid) {
   stage.add({.kind = Kind::Store,
              .dtype = stage[value].dtype,
              .operands = {value},
              .id = to.buffer,
-             .expr = to.offset(position)});
+             .expr = to.offset(position),
+             .valid = valid});
 }
 
 TermId Inliner::at(NodeId id, const Position& position, const Expr& valid) {
@@ -68,7 +69,8 @@ TermId Inliner::compute(NodeId id, const Position& position, const Expr& valid) 
                               .id = node.origin,
                               .expr = check.detail,
                               .valid = valid,
-                              .message = check.message});
+                              .message = check.message,
+                              .redoes = check.redoes});
           },
           [&](const View& primitive) { return view(node, primitive, position, valid); },
           [&](const Gather&) {
@@ -78,6 +80,7 @@ TermId Inliner::compute(NodeId id, const Position& position, const Expr& valid) 
           },
           [&](const Reduce& primitive) { return reduce(node, primitive, position); },
           [&](const Contract& primitive) { return contract(node, primitive, position); },
+          [&](const Stack&) { return choose(id, position, valid); },
           [](const auto&) -> TermId { bug("a primitive that needs a buffer was inlined"); },
       },
       node.primitive);
@@ -111,6 +114,16 @@ TermId Inliner::view(const Node& node, const View& view, const Position& positio
   const TermId value = at(node.operands[0], here(view.index), valid && inside);
   return stage.add(
       {.kind = Kind::Apply, .dtype = node.dtype, .op = Op::Select, .operands = {condition, value, fill}});
+}
+
+TermId Inliner::choose(NodeId id, Position position, const Expr& valid) {
+  const Expr choice = position.back();
+  position.pop_back();
+  if (!stack) stack = StackUse{id, position, valid, choice};
+  stack->is_regular &= choice.constant() && position == stack->position;
+  if (!stack->is_regular) return stage.add({.dtype = program_[id].dtype});
+  // The first element of a tile is valid if any is, and under its condition all share their work.
+  return at(program_[id].operands.at(choice.constant_term()), position, stack->valid);
 }
 
 Position Inliner::indirect(const Node& data, std::span<const NodeId> tensors, const Position& position,

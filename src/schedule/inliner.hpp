@@ -40,18 +40,30 @@ class Inliner {
                     const Expr& valid = 1);
 
   TermId load(DType dtype, const Placement& from, const Position& position, const Expr& valid = 1);
-  void store(TermId value, const Placement& to, const Position& position);
+  void store(TermId value, const Placement& to, const Position& position, const Expr& valid = 1);
 
   Stage stage;
   /// The contraction that was computed here, if any. Until the stage is tidied, the `expr` of its term is the
   /// sum of the position that it was asked for.
   std::optional<ir::NodeId> contraction;
 
+  struct StackUse {
+    ir::NodeId id;
+    Position position;  ///< In its operands.
+    Expr valid;
+    Expr choice;
+    bool is_regular = true;  ///< Whether every use has been at that position, and with a constant choice.
+  };
+  /// The stack that was computed here, if any, as it was first asked for. Unless it is regular the terms are
+  /// wrong.
+  std::optional<StackUse> stack;
+
  private:
   TermId elementwise(const ir::Node& node, ir::Op op, const Position& position, const Expr& valid);
   TermId view(const ir::Node& node, const ir::View& view, const Position& position, const Expr& valid);
   TermId reduce(const ir::Node& node, const ir::Reduce& reduce, Position position);
   TermId contract(const ir::Node& node, const ir::Contract& contract, Position position);
+  TermId choose(ir::NodeId id, Position position, const Expr& valid);
   std::vector<TermId> operands_at(const ir::Node& node, const Position& position, const Expr& valid);
 
   const ir::Program& program_;

@@ -35,10 +35,19 @@ Preference follow(const Shape& shape, const std::vector<Expr>& index, const Layo
 }
 
 Preference for_contract(const Node& node, const Contract& contract, bool has_weights) {
+  const auto columns = [&](int axis) {
+    return has_weights && uses(contract.right, axis) && !uses(contract.left, axis)
+               ? magnitude(node.shape[axis])
+               : 0;
+  };
   Layout layout = count_to(node.shape.size());
   std::ranges::stable_partition(layout, [&](int axis) {
     return !uses(contract.right, axis) || (!has_weights && uses(contract.left, axis));
   });
+  // Of several axes that only the weights have, such as channels and phases, vectors take the longest.
+  const auto longest =
+      std::max_element(layout.rbegin(), layout.rend(), [&](int a, int b) { return columns(a) < columns(b); });
+  if (longest != layout.rend() && columns(*longest) > 1) std::rotate(layout.rbegin(), longest, longest + 1);
   return layout;
 }
 
@@ -62,6 +71,11 @@ std::vector<Layout> choose_layouts(const Program& program) {
     Preference& preference = preferences[id];
     if (const auto* contract = node.as<Contract>()) {
       preference = for_contract(node, *contract, constant[node.operands[1]]);
+    } else if (node.is<Stack>()) {
+      // The stacked axis is unrolled, so it makes way for the one that the vectors take.
+      preference = layouts[node.operands[0]];
+      preference->insert(preference->end() - (preference->empty() ? 0 : 1),
+                         static_cast<int>(preference->size()));
     } else if (node.is<Elementwise, Check, Concat, Scan>()) {
       for (const NodeId operand : node.operands) {
         if (!preference) preference = preferences[operand];

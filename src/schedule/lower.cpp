@@ -4,9 +4,10 @@
 #include <utility>
 
 #include "base/algorithm.hpp"
+#include "base/error.hpp"
 #include "ir/analysis.hpp"
 #include "schedule/axes.hpp"
-#include "schedule/inliner.hpp"
+#include "schedule/unroll.hpp"
 #include "shape/analysis.hpp"
 
 namespace rabbet::schedule {
@@ -185,7 +186,20 @@ class Lowering {
     Inliner inliner = new_inliner(node);
     Stage& stage = inliner.stage;
     const Position position = inliner.add_axes(stage.axes, node.shape, layout);
-    inliner.store(computes ? inliner.compute(id, position) : inliner.at(id, position), target, position);
+    const auto put = [&](Inliner& into, const Position& at, const Expr& valid) {
+      into.store(computes ? into.compute(id, at, valid) : into.at(id, at, valid), target, at, valid);
+    };
+    put(inliner, position, 1);
+    if (inliner.stack && !inliner.stack->is_regular) {
+      Inliner tiled = new_inliner(node);
+      const auto tile = unroll_choice(tiled.stage, node.shape, layout, position, inliner.stack->choice);
+      for (const TileElement& element : tile.value_or(std::vector<TileElement>()))
+        put(tiled, element.position, element.valid);
+      if (tiled.stack && tiled.stack->is_regular) return keep(std::move(tiled.stage), step);
+      ensure(!stored_[inliner.stack->id], "a stack cannot be unrolled over its own shape");
+      stored_[inliner.stack->id] = true;
+      return write(id, target, layout, step, computes);
+    }
     stage.prune();
     split_divided_axes(stage);
     if (const auto reduction = stage.reduction(); reduction && inliner.contraction) {

@@ -57,6 +57,7 @@ void Stage::prune() {
   std::vector<bool> needed(terms.size());
   needed.back() = true;
   for (auto id = std::ssize(terms) - 1; id >= 0; --id) {
+    needed[id] = needed[id] || terms[id].kind == Kind::Store;
     if (!needed[id]) continue;
     for (const TermId operand : terms[id].operands) needed[operand] = true;
     for (const TermId binding : terms[id].bindings) needed[binding] = true;

@@ -69,6 +69,8 @@ struct Term {
   Expr valid = 1;
   ir::Number number;
   std::string message;
+  bool redoes = false;
+  bool streams = false;  ///< An access that goes through a buffer which is likely not in the cache.
 };
 
 /// Vectors run along the last axis, or along the last inner axis.
@@ -90,7 +92,8 @@ struct Tiled {
   int vectors = 1;
   int rows = 1;
   int outer_batch_rank = 0;
-  bool prefetches = false;
+  bool is_packed = false;
+  bool prefetches_weights = false;  ///< Otherwise the rows that come next.
 };
 
 /// One element at a time, with the inner axes in order.
@@ -120,7 +123,7 @@ struct Stage {
   std::vector<bool> dependents_of(int index_id) const;
   void for_each_expr(const std::function<void(Expr&)>& visit);
   void substitute(Substitution substitution);
-  /// Drops the terms that the store does not need.
+  /// Drops the terms that no store needs.
   void prune();
 
   std::span<const Axis> row_axes() const { return std::span(axes).first(row_rank); }
@@ -130,7 +133,7 @@ struct Stage {
 
   std::vector<Axis> axes;   ///< Those whose steps are independent, outermost first.
   std::vector<Axis> inner;  ///< Those that are reduced, or must run in order.
-  std::vector<Term> terms;  ///< Operands first. The last is the store.
+  std::vector<Term> terms;  ///< Operands first. The last is a store, and all stores go to one buffer.
   int next_id = 0;
   int row_rank = 0;  ///< How many of the axes make up the rows.
   std::variant<Vectorized, Tiled, Ordered, Packaged> strategy;

@@ -20,6 +20,8 @@ using Kind = Term::Kind;
 constexpr int max_tile_rows = 8;
 /// With fewer columns than this, vectors are better spent along the sum.
 constexpr std::int64_t min_tiled_columns = 4;
+/// A weight up to this many bytes is in the cache after the first few rows.
+constexpr std::int64_t max_resident_weight = 160 << 10;
 constexpr std::int64_t max_window_taps = 128;
 /// The most values that one accumulator adds up.
 constexpr std::int64_t max_plain_sum = 256;
@@ -82,9 +84,11 @@ class Strategist {
   /// The axis that only the right factor moves along, which vectors can take. Factors swap if that helps.
   std::optional<Axis> find_columns(Stage& stage, TermId reduction) const {
     std::vector<TermId>& factors = stage.terms[reduction].operands;
+    // A short sum would not fill its vectors either.
+    const std::int64_t least = magnitude(product(extents_of(stage.inner))) <= 64 ? 2 : min_tiled_columns;
     const auto only = [&](int side, const Axis& axis) {
       const std::vector<bool> depends = stage.dependents_of(axis.id);
-      return depends[factors[side]] && !depends[factors[1 - side]] && !is_short(axis, min_tiled_columns);
+      return depends[factors[side]] && !depends[factors[1 - side]] && !is_short(axis, least);
     };
     if (stage.axes.empty()) return std::nullopt;
     if (!find_constant_terms(plan_, stage)[factors[1]] && only(0, stage.axes.back()))
@@ -146,7 +150,10 @@ class Strategist {
     if (constant[right] || !streams_as_is) {
       move_out(stage, right, constant[right], joined(outer_batch, inner_batch),
                Panels{stage.inner, *columns, tile.panel()});
-      tile.prefetches = constant[right];
+      tile.is_packed = true;
+      const bool is_large =
+          constant[right] && plan_.buffers[stage[right].id].bytes().constant_term() > max_resident_weight;
+      tile.prefetches_weights = is_large;
     }
 
     // Packing has lined up the inner axes, so more of them may merge.
@@ -207,9 +214,8 @@ class Strategist {
     if (plan_.buffers[stage.store().id].is_constant()) return;
     const std::vector<bool> constant = find_constant_terms(plan_, stage);
     std::vector<bool> needed(stage.terms.size());
-    needed.back() = true;
     for (auto id = static_cast<TermId>(stage.terms.size()) - 1; id >= 0; --id) {
-      if (!needed[id] || id == done) continue;
+      if ((!needed[id] && stage[id].kind != Kind::Store) || id == done) continue;
       if (constant[id] && is_worth_a_weight(stage, id, vector_axis)) {
         move_out(stage, id, true, axes_of(stage, id, order));
       }

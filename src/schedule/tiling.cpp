@@ -36,8 +36,9 @@ std::optional<Split> split_chain(const ChainLoad& load, int max_threads) {
 
   const std::int64_t share = ceil_div(load.rows, threads);
   std::int64_t tile = private_cache_bytes() / 4 / std::max<std::int64_t>(load.scratch_row_bytes, 1);
-  if (load.weight_bytes > 0)
-    tile = std::max(tile, streams_weights(load) ? 2 * rows_to_hide_weights : row_quantum);
+  // More rows make the most of weights that are streamed, as long as the rows themselves stay in the cache.
+  if (streams_weights(load)) tile = std::max(tile, std::min(4 * tile, 2 * rows_to_hide_weights));
+  if (load.weight_bytes > 0) tile = std::max(tile, row_quantum);
   tile = ceil_div(share, ceil_div(share, std::max<std::int64_t>(tile, 1)));
   return Split{.threads = threads,
                .tile_rows = std::min(share, tile > row_quantum ? round_up(tile, row_quantum) : tile)};

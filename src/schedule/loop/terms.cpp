@@ -14,6 +14,9 @@ using schedule::Term;
 using schedule::TermId;
 using Kind = Term::Kind;
 
+/// Hardware prefetchers lose track of many interleaved streams, and of those that pause between tiles.
+constexpr std::int64_t prefetch_distance = 4096;
+
 // In registers the 16-bit floats are float32, and a bool is a bit.
 
 DType stored_dtype(DType dtype) {
@@ -50,6 +53,12 @@ Terms::Terms(Frame& frame, const Scope& scope, const Lanes& lanes)
 Val Terms::operator[](TermId id) {
   if (!values_[id]) values_[id] = emit(id);
   return values_[id];
+}
+
+void Terms::store() {
+  for (const TermId id : count_to(values_.size())) {
+    if (frame_.stage()[id].kind == Kind::Store) emit(id);
+  }
 }
 
 Val Terms::emit(TermId id) {
@@ -99,6 +108,7 @@ Val Terms::check(TermId id) {
   const Val value = (*this)[term.operands[1]];
   const Val fails = both(~holds, active(term));
   builder_.when(any(fails), [&] {
+    if (term.redoes) return frame_.report(id, builder_.constant(0));
     const Val culprits = Variable(fails).get();  // Keeps the search for the value inside the branch.
     frame_.report(id,
                   fold_lanes(Op::Max, select(culprits, cast(value, DType::I64), Interval::minus_infinity)));
@@ -114,7 +124,11 @@ Terms::Access Terms::access(const Term& term) {
     return scope.address(frame_.buffer(term.id), term.expr, size_of(term.dtype));
   };
   const Val mask = active(term);
-  if (stride == Expr(1)) return {address(first_lane_), lanes_.count, mask};
+  if (stride == Expr(1)) {
+    const Address first = address(first_lane_);
+    if (term.streams) builder_.prefetch({first.base, first.displacement + prefetch_distance});
+    return {first, lanes_.count, mask};
+  }
   const Address addresses = address(stride == Expr(0) ? first_lane_ : all_lanes_);
   if (addresses.base.lanes() > 1) return {addresses, lanes_.count, mask};
   return {addresses, 1, term.valid == 1 ? Val() : any(mask)};

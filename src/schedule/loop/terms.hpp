@@ -13,7 +13,7 @@ class Terms {
   Val operator[](schedule::TermId id);
   /// Gives the value of a Reduce or Scan term.
   void set(schedule::TermId id, Val value) { values_[id] = value; }
-  void store() { (*this)[static_cast<schedule::TermId>(values_.size()) - 1]; }
+  void store();
 
   /// `total` combined with the operand, or the product of the operands, of a Reduce or Scan term.
   Val accumulate(schedule::TermId id, Val total);

@@ -31,7 +31,7 @@ void emit_tile(Builder& builder, const TileCall& call, const Tiled& tile, DType 
   const Type vector{dtype, tile.lanes};
   const std::int64_t vector_bytes = tile.lanes * size_of(dtype);
   const std::int64_t panel_bytes = tile.vectors * vector_bytes;
-  const Val right_stride = tile.prefetches ? builder.constant(panel_bytes) : call.right_stride;
+  const Val right_stride = tile.is_packed ? builder.constant(panel_bytes) : call.right_stride;
 
   const auto row_address = map_to_vector(count_to(rows), [&](int row) {
     return builder.load_here({}, {call.row_addresses, std::int64_t{8} * row});
@@ -56,7 +56,7 @@ void emit_tile(Builder& builder, const TileCall& call, const Tiled& tile, DType 
         }
       }
       left_offset.set(offset + call.left_stride);
-      if (!tile.prefetches) return;
+      if (!tile.is_packed) return;
       for (std::int64_t line = 0; line < panel_bytes; line += cache_line)
         builder.prefetch({ahead.get(), line});
       ahead.set(ahead.get() + call.ahead_stride);
@@ -80,7 +80,7 @@ DType dtype_of(const Stage& stage) { return stage[*stage.reduction()].dtype; }
 std::string routine_name(const Stage& stage) {
   const auto& tile = std::get<Tiled>(stage.strategy);
   return fmt::format("tile_{}_{}x{}{}", name_of(dtype_of(stage)), tile.rows, tile.panel(),
-                     tile.prefetches ? "_packed" : "");
+                     tile.is_packed ? "_packed" : "");
 }
 
 void call_routine(const Stage& stage, const TileCall& call) {

@@ -23,7 +23,7 @@ struct TileCall {
   Val steps;
   Val sums;
   Val adds_to_sums;
-  Val ahead;         ///< Packed weights to prefetch meanwhile,
+  Val ahead;         ///< With a packed right factor: what to prefetch meanwhile,
   Val ahead_stride;  ///< and how far to move on at each step.
 };
 

@@ -140,16 +140,24 @@ class Product {
     const Val tiles = quotient_up(row_count, builder_.constant(tile_.rows));
     const Val height = quotient(row_count, tiles);
     const Val taller = row_count - height * tiles;
-    // Each tile prefetches its share of the next part's weights, so that memory is kept busy evenly.
-    const Val length = call.runs * call.steps;
-    call.ahead_stride = quotient_up(builder_.constant(panel_bytes), tiles);
+    // Each tile prefetches its share of the next part's weights, so that memory is kept busy evenly. Or, if
+    // the weights are small, what the next tile but one will be the first to read of the left factor.
+    const Val length = max(call.runs * call.steps, 1);
+    const Val tile_span =
+        row_axes_.empty() ? builder_.constant(0) : stride(left_, row_axes_.back()) * tile_.rows;
+    const bool of_weights = tile_.prefetches_weights || !left_.streams || row_axes_.empty();
+    call.ahead_stride = of_weights ? quotient_up(builder_.constant(panel_bytes), tiles)
+                                   : min(quotient_up(tile_span, length), panel_bytes);
 
     builder_.loop(builder_.constant(0), tiles, [&](Val tile) {
       const Val first = tile * height + min(tile, taller);
       call.row_count = height + cast(tile < taller, DType::I64);
       call.row_addresses = table(0, first).base;
       call.sums = part_count.constant() ? sums_ : sums_ + first * panel_bytes;
-      call.ahead = call.right + length * panel_bytes + tile * (length * call.ahead_stride);
+      call.ahead = of_weights
+                       ? call.right + length * panel_bytes + tile * (length * call.ahead_stride)
+                       : builder_.load_here({}, table(0, first)) +
+                             (call.left_offset + (call.runs - 1) * call.left_run_stride + tile_span * 2);
       call_routine(stage_, call);
       builder_.when(equal(part + 1, part_count), [&] {
         builder_.loop(builder_.constant(0), call.row_count,

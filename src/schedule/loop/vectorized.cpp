@@ -31,13 +31,18 @@ Copies with(const Copies& copies, const Axis& axis, Val value) {
   return map_to_vector(copies, [&](const Scope& scope) { return scope.with(axis.id, value); });
 }
 
+/// With so few accesses, it costs nothing that their strides are not constants.
+bool is_simple(const Stage& stage) {
+  return !stage.reduction() && std::ranges::count_if(stage.terms, &schedule::Term::accesses_memory) <= 8;
+}
+
 class Nest {
  public:
   Nest(const Stage& stage, const Vectorized& how)
       : stage_(stage),
         how_(how),
         reduction_(stage.reduction()),
-        frame_(stage, /*generic=*/!reduction_),
+        frame_(stage, /*generic=*/is_simple(stage)),
         builder_(frame_.builder()) {}
 
   Kernel emit() {
