@@ -86,6 +86,14 @@ Value* shift(IRBuilder& builder, Op op, bool is_signed, Value* a, Value* count) 
   return builder.CreateSelect(in_range, shifted, llvm::Constant::getNullValue(a->getType()));
 }
 
+/// The program has checked its divisors, but the unused lanes of a vector may hold zeros, which would trap.
+Value* divide(IRBuilder& builder, Op op, bool is_signed, Value* a, Value* b) {
+  if (b->getType()->isVectorTy())
+    b = builder.CreateSelect(builder.CreateIsNull(b), llvm::ConstantInt::get(b->getType(), 1), b);
+  if (op == Op::Div) return is_signed ? builder.CreateSDiv(a, b) : builder.CreateUDiv(a, b);
+  return is_signed ? builder.CreateSRem(a, b) : builder.CreateURem(a, b);
+}
+
 Value* on_integers(IRBuilder& builder, Op op, bool is_signed, Value* a, Value* b) {
   switch (op) {
     case Op::Neg: return builder.CreateNeg(a);
@@ -94,8 +102,8 @@ Value* on_integers(IRBuilder& builder, Op op, bool is_signed, Value* a, Value* b
     case Op::Add: return builder.CreateAdd(a, b);
     case Op::Sub: return builder.CreateSub(a, b);
     case Op::Mul: return builder.CreateMul(a, b);
-    case Op::Div: return is_signed ? builder.CreateSDiv(a, b) : builder.CreateUDiv(a, b);
-    case Op::Rem: return is_signed ? builder.CreateSRem(a, b) : builder.CreateURem(a, b);
+    case Op::Div:
+    case Op::Rem: return divide(builder, op, is_signed, a, b);
     case Op::Min: return builder.CreateBinaryIntrinsic(is_signed ? intrinsic::smin : intrinsic::umin, a, b);
     case Op::Max: return builder.CreateBinaryIntrinsic(is_signed ? intrinsic::smax : intrinsic::umax, a, b);
     case Op::And: return builder.CreateAnd(a, b);

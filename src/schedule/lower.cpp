@@ -35,6 +35,10 @@ class Lowering {
 
   Plan run() {
     for (const int index : count_to(program_.outputs.size())) place_output(index);
+    // A state gets its next value through its history, even if nothing else reads that.
+    for (const NodeId id : count_to(program_.nodes.size())) {
+      if (program_[id].is<History>()) placement(id);
+    }
     for (auto id = static_cast<NodeId>(program_.nodes.size()) - 1; id >= 0; --id) {
       if (placements_[id] && !program_[id].is<Input, Constant>()) fill(id, placement(id));
       if (program_[id].is<Call>()) add_call(program_[id], id);
