@@ -7,7 +7,7 @@ namespace rabbet::ops {
 Shape kernel_of_weights(Operation& op, Value x, Value weights) {
   require_same_dtype(x, weights);
   Shape kernel = part_of(with_rank(weights, with_rank_at_least(x, 3, "X").rank(), "W").shape(), 2);
-  const Shape stated = op.list("kernel_shape").value_or(Shape());
+  Shape stated = op.list("kernel_shape").value_or(Shape());
   if (stated.empty()) return kernel;
   with_shape(weights, joined(part_of(weights.shape(), 0, 2), stated), "W");
   return stated;
@@ -112,7 +112,7 @@ Value lower_conv_transpose(Operation& op) {
   std::vector<Expr> in_weights{channel, Expr::index(2, weights.size(1))};
   for (const int i : count_to(windows.size())) {
     const Window& window = windows[i];
-    const Expr taps = weights.size(3 + 2 * i);
+    const Expr& taps = weights.size(3 + 2 * i);
     const Expr skipped = floor_div(window.before, window.stride);
     const Expr steps = ceil_div(window.before + window.count, window.stride) - skipped;
     const Expr tap = Expr::index(first_extent + 1 + i, taps);

@@ -26,7 +26,7 @@ std::optional<Expr> formula_of(Value indices) {
 
 /// The positions that the indices stand for as a formula, if a guard can show that all are in range.
 std::optional<Expr> regular_positions(Value indices, const Expr& size) {
-  const auto formula = is_integer(indices.dtype()) ? formula_of(indices) : std::nullopt;
+  auto formula = is_integer(indices.dtype()) ? formula_of(indices) : std::nullopt;
   if (!formula) return std::nullopt;
   Expr lowest = Substitution::of_indices(Shape(indices.rank(), 0))(*formula);
   Expr highest = lowest;

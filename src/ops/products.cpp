@@ -1,10 +1,11 @@
-// Matrix products.
+// Matrix products and determinants.
 
 #include "ops/products.hpp"
 
 #include "ops/arithmetic.hpp"
 #include "ops/family.hpp"
 #include "ops/indexing.hpp"
+#include "ops/reductions.hpp"
 
 namespace rabbet::ops {
 
@@ -85,7 +86,33 @@ Value lower_grouped_mat_mul(Operation& op) {
   return cast(y, x.dtype());
 }
 
+/// One step of Gaussian elimination with partial pivoting, on matrices and their determinants so far.
+Values eliminate_column(const Expr& column, std::span<const Value> states) {
+  const Value before = states[0];
+  Values positions = own_positions(before.builder(), before.shape());
+  const Value row = iota(before.builder(), {before.size(1), 1}, 0);
+  const Value candidates = where(row >= column, abs(slice(before, 2, column, 1)), -1);
+  const Value best = position_of_extreme(Op::Max, candidates, 1);
+  positions[1] = where(equal(row, column), best, where(equal(row, best), column, row));
+  const Value swapped = gather(before, positions, before.shape());
+  const Value pivot_row = slice(swapped, 1, column, 1);
+  const Value pivot = slice(pivot_row, 2, column, 1);
+  const Value multiples = where(equal(pivot, 0), 0, slice(swapped, 2, column, 1) / pivot);
+  return {swapped - multiples * pivot_row, states[1] * where(equal(best, column), pivot, -pivot)};
+}
+
+Value lower_det(Operation& op) {
+  const Value x = with_rank_at_least(op.float_input(0), 2, "X");
+  const Shape batch = part_of(x.shape(), 0, x.rank() - 2);
+  const Expr& size = x.size(-1);
+  const Value squares = widened(with_shape(x, joined(batch, {size, size}), "X"));
+  const Values initial{reshape(squares, {product(batch), size, size}),
+                       op.builder().literal(1, squares.dtype(), {product(batch), 1, 1})};
+  return cast(reshape(take(ir::recur(size, initial, eliminate_column)[1], 0, size), batch), x.dtype());
+}
+
 constexpr auto operators = std::to_array<Operator>({
+    {"Det", 11, lower_det},
     {"Gemm", 7, lower_gemm},
     {"GroupedMatMul", 29, lower_grouped_mat_mul},
     {"MatMul", 1, lower_mat_mul},

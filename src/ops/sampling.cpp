@@ -1,4 +1,4 @@
-// Operators that read an image between its pixels, at coordinates that are data.
+// Operators that read an image at coordinates that are data.
 
 #include <cmath>
 
@@ -7,6 +7,7 @@
 #include "ops/indexing.hpp"
 #include "ops/interpolation.hpp"
 #include "ops/products.hpp"
+#include "ops/reductions.hpp"
 
 namespace rabbet::ops {
 namespace {
@@ -111,6 +112,18 @@ Value lower_affine_grid(Operation& op) {
   return cast(grid, op.input(0).dtype());
 }
 
+// The operators on boxes read [box, channel, bin row, bin column, row in the bin, column in the bin].
+
+/// Counts along one axis of the shape, and has size 1 along the others.
+Value counter(Operation& op, const Shape& shape, int axis) {
+  return iota(op.builder(), with_axis_replaced(Shape(shape.size(), 1), axis, {shape[axis]}), axis);
+}
+
+/// Every bin gets as many samples as the largest needs. Finding that out may end the slice.
+Expr most_of(Operation& op, Value samples) {
+  return op.sizes(maximum(reduce(Op::Max, cast(samples, DType::I64), count_to(samples.rank())), 1)).front();
+}
+
 Value lower_roi_align(Operation& op) {
   const Value x = widened(with_rank(op.float_input(0), 4, "X"));
   const Expr count = with_rank(op.input(2), 1, "batch_indices").size(0);
@@ -121,7 +134,6 @@ Value lower_roi_align(Operation& op) {
   const std::int64_t ratio = op.integer("sampling_ratio", 0);
   const Axes per_box = axes_from(1, 6);
 
-  // The samples are [box, channel, bin row, bin column, row in the bin, column in the bin].
   Shape shape{count, x.size(1), op.positive("output_height", 1), op.positive("output_width", 1), 1, 1};
   Value used = op.builder().literal(1, DType::Bool);
   Value on_image = used;
@@ -131,14 +143,11 @@ Value lower_roi_align(Operation& op) {
     const Value extent = unsqueeze(take(boxes, 1, 3 - i), per_box) - start;
     const Value bin = (half_pixel ? extent : maximum(extent, 1)) / shape[2 + i];
     const Value samples = ratio > 0 ? op.builder().literal(ratio, x.dtype()) : maximum(ceil(bin), 0);
-    // Every box gets as many samples as the largest needs.
-    shape[4 + i] =
-        op.sizes(maximum(reduce(Op::Max, cast(samples, DType::I64), count_to(samples.rank())), 1)).front();
-    const auto counter = [&](int axis) {
-      return cast(iota(op.builder(), with_axis_replaced(Shape(6, 1), axis, {shape[axis]}), axis), x.dtype());
-    };
-    const Value at = start + counter(2 + i) * bin + (counter(4 + i) + 0.5) * bin / maximum(samples, 1);
-    used = used & (counter(4 + i) < samples);
+    shape[4 + i] = most_of(op, samples);
+    const auto count_along = [&](int axis) { return cast(counter(op, shape, axis), x.dtype()); };
+    const Value at =
+        start + count_along(2 + i) * bin + (count_along(4 + i) + 0.5) * bin / maximum(samples, 1);
+    used = used & (count_along(4 + i) < samples);
     on_image = on_image & (at >= -1) & (at <= x.size(2 + i));
     samples_in_bin = samples_in_bin * samples;
     return linear_taps(clip(at, 0, x.size(2 + i) - 1));
@@ -150,6 +159,36 @@ Value lower_roi_align(Operation& op) {
   const Value bins =
       reduce(combine, where(used, samples, combine == Op::Add ? 0 : -HUGE_VAL), {4, 5}, /*keep_axes=*/true);
   const Value y = where(samples_in_bin > 0, combine == Op::Add ? bins / samples_in_bin : bins, 0);
+  return cast(reshape(y, part_of(shape, 0, 4)), op.input(0).dtype());
+}
+
+Value lower_max_roi_pool(Operation& op) {
+  const Value x = widened(with_rank(op.float_input(0), 4, "X"));
+  const Value rois = widened(with_shape(op.input(1), {with_rank(op.input(1), 2, "rois").size(0), 5}, "rois"));
+  const Value exact = rois * op.real("spatial_scale", 1);
+  const Value corners = where(exact < 0, ceil(exact - 0.5), floor(exact + 0.5));
+  const auto column = [](Value table, int i) { return unsqueeze(take(table, 1, i), axes_from(1, 6)); };
+  op.attribute<Ints>("pooled_shape");
+  op.require(x.size(2) * x.size(3) > 0, "cannot pool an image of shape {}", x.shape());
+
+  Shape shape = joined(joined({rois.size(0), x.size(1)}, sizes_attribute(op, "pooled_shape", 2, 1)), {1, 1});
+  Values positions{checked_positions(cast(column(rois, 0), DType::I64), x.size(0)), counter(op, shape, 1)};
+  Value inside = op.builder().literal(1, DType::Bool);
+  Value has_pixels = inside;
+  for (const int i : count_to(2)) {
+    const Value start = column(corners, 2 - i);
+    const Value bin = maximum(column(corners, 4 - i) - start + 1, 1) / shape[2 + i];
+    const Value which = cast(counter(op, shape, 2 + i), x.dtype());
+    const Value first = clip(cast(start + floor(which * bin), DType::I64), 0, x.size(2 + i));
+    const Value end = clip(cast(start + ceil((which + 1) * bin), DType::I64), 0, x.size(2 + i));
+    shape[4 + i] = most_of(op, end - first);
+    const Value pixel = first + counter(op, shape, 4 + i);
+    positions.push_back(minimum(pixel, x.size(2 + i) - 1));
+    inside = inside & (pixel < end);
+    has_pixels = has_pixels & (first < end);
+  }
+  const Value y =
+      where(has_pixels, greatest(where(inside, gather(x, positions, shape), -HUGE_VAL), {4, 5}), 0);
   return cast(reshape(y, part_of(shape, 0, 4)), op.input(0).dtype());
 }
 
@@ -191,6 +230,7 @@ constexpr auto operators = std::to_array<Operator>({
     {"AffineGrid", 20, lower_affine_grid},
     {"DeformConv", 19, lower_deform_conv},
     {"GridSample", 16, lower_grid_sample},
+    {"MaxRoiPool", 1, lower_max_roi_pool},
     {"RoiAlign", 10, lower_roi_align},
 });
 

@@ -46,7 +46,7 @@ Values lower_linear_attention(Operation& op) {
   const Expr query_heads = op.positive("q_num_heads");
   const Expr heads = op.positive(op.integer("v_num_heads", 0) != 0 ? "v_num_heads" : "kv_num_heads");
   const Value queries = repeat_heads(heads_of(0, query_heads), max(query_heads, heads));
-  const Expr steps = queries.size(2);
+  const Expr& steps = queries.size(2);
   const Shape key_shape = with_axis_replaced(queries.shape(), 1, {heads});
   const Value keys = with_shape(repeat_heads(heads_of(1, op.positive("kv_num_heads")), heads), key_shape,
                                 "the heads of the keys");
