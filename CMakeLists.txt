@@ -23,12 +23,14 @@ find_package(Threads REQUIRED)
 include(cmake/layers.cmake)
 include(cmake/llvm.cmake)
 
+add_subdirectory(plugins)
+
 # A layer includes only the layers above it.
 rabbet_layer(base fmt::fmt spdlog::spdlog)
 rabbet_layer(shape rabbet_base)
 rabbet_layer(graph rabbet_base)
 rabbet_layer(onnx rabbet_graph)
-rabbet_layer(packages rabbet_graph)
+rabbet_layer(packages rabbet_graph rabbet_builtin)
 rabbet_layer(ir rabbet_shape)
 rabbet_layer(ops rabbet_ir rabbet_packages)
 rabbet_layer(passes rabbet_ir)

@@ -1,9 +1,95 @@
 #include "ops/packaged.hpp"
 
-namespace rabbet::ops {
+#include <bit>
 
-Values lower_packaged(Operation& operation, const packages::Resolver&) {
-  unsupported("no package serves {}", operation.node().op_type);
+#include "base/algorithm.hpp"
+#include "base/dtype.hpp"
+#include "ir/compute.hpp"
+#include "ir/views.hpp"
+#include "ops/packaged_shapes.hpp"
+#include "packages/signature.hpp"
+
+namespace rabbet::ops {
+namespace {
+
+using packages::Implementation;
+
+std::vector<Expr> needed_values(Operation& operation, Value input) {
+  if (!is_float(input.dtype())) return operation.integers(input);
+  if (arithmetic_dtype(input.dtype()) != input.dtype())
+    unsupported("needed values of {}", name_of(input.dtype()));
+  return map_to_vector(operation.floats(input),
+                       [](double value) { return Expr(std::bit_cast<std::int64_t>(value)); });
+}
+
+/// Fills in the call's inputs, and returns those that are there.
+Values gather_inputs(Operation& operation, const Implementation& implementation, ir::Call& call) {
+  Values inputs;
+  for (const int position : count_to(operation.node().inputs.size())) {
+    ir::CallArgument& argument = call.inputs.emplace_back();
+    const Value input = operation.optional_input(position);
+    if (!input) continue;
+    const RabbetPort& port =
+        implementation.inputs()[packages::place_of(implementation.inputs(), position).index];
+    argument = {input.dtype(), input.shape()};
+    if ((port.flags & RABBET_NEEDED) != 0) argument.values = needed_values(operation, input);
+    inputs.push_back(input);
+  }
+  return inputs;
+}
+
+/// Ends the slice, and cuts each result from its bound to what the kernel filled. The counters come last.
+Values cut_to_counts(Operation& operation, const std::string& package, const Values& bounded,
+                     std::span<const PackagedOutput> outputs) {
+  Values results = operation.after_run(bounded);
+  for (const int i : count_to(outputs.size())) {
+    for (const auto& [axis, counter] : outputs[i].counters) {
+      const Expr count = operation.scalar(ir::take(results.back(), 0, counter));
+      const Expr bound = results[i].size(axis);
+      operation.require(count >= 0 && count <= bound,
+                        "package '{}': its kernel counts {} where the bound is {}", package, count, bound);
+      results[i] = ir::slice(results[i], axis, 0, count);
+    }
+  }
+  return results;
+}
+
+}  // namespace
+
+Values lower_packaged(Operation& operation, const packages::Resolver& resolver) {
+  const graph::Node& node = operation.node();
+  const Implementation& implementation = resolver.find(node)->main;
+  packages::check_node(implementation, node);
+
+  ir::Call call{.node = node.id};
+  const Values inputs = gather_inputs(operation, implementation, call);
+  const std::size_t positions = std::max(node.outputs.size(), implementation.outputs().size());
+  const std::vector<PackagedOutput> all =
+      run_shape_function(operation, implementation, call.inputs, positions);
+  const std::vector<std::size_t> written = packages::written_outputs(implementation, node);
+
+  int counters = 0;
+  for (const std::size_t position : written) {
+    if (!all[position].form.dtype)
+      fail(ErrorKind::Internal, "package '{}': its shape function does not set output {}",
+           implementation.package, position);
+    call.outputs.push_back(all[position].form);
+  }
+  for (const PackagedOutput& output : all) {
+    for (const auto& [axis, counter] : output.counters) counters = std::max(counters, counter + 1);
+  }
+  if (counters > 0) call.outputs.push_back({DType::I64, {counters}});
+
+  Values results = ir::call(operation.builder(), call, inputs);
+  if (counters > 0) {
+    results = cut_to_counts(operation, implementation.package, results,
+                            map_to_vector(written, [&](std::size_t position) { return all[position]; }));
+  }
+  Values outputs(node.outputs.size());
+  for (const int i : count_to(written.size())) {
+    if (operation.wants_output(written[i])) outputs[written[i]] = results[i];
+  }
+  return outputs;
 }
 
 }  // namespace rabbet::ops
