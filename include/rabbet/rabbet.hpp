@@ -48,6 +48,8 @@ class RABBET_API Model {
   Explanation explain() const;
   /// Blocks until background compiles and cache writes are done.
   void wait() const;
+  /// The same, but fails unless all that the model has compiled has reached the disk cache.
+  void flush_cache() const;
 
  private:
   explicit Model(std::unique_ptr<jit::Engine> engine);

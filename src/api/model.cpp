@@ -81,8 +81,8 @@ void Model::unpin_all() const { engine_->unpin_all(); }
 
 Stats Model::stats() const { return engine_->stats(); }
 Explanation Model::explain() const { return engine_->explain(); }
-void Model::wait() const {
-  jit::background::drain();
-}  // NOLINT(readability-convert-member-functions-to-static)
+// NOLINTNEXTLINE(readability-convert-member-functions-to-static): that models share a queue is no promise.
+void Model::wait() const { jit::background::drain(); }
+void Model::flush_cache() const { engine_->flush_cache(); }
 
 }  // namespace rabbet

@@ -6,9 +6,10 @@
 
 #include <cstdlib>
 #include <deque>
-#include <mutex>
 #include <system_error>
 #include <thread>
+
+#include "runtime/fork_safe_mutex.hpp"
 
 namespace rabbet::jit::background {
 namespace {
@@ -26,23 +27,30 @@ class Queue {
   /// Never destroyed: its thread may outlive the static destructors.
   static Queue& instance() {
     static Queue* const queue = [] {
-      // A fork waits for the running job, so that the child inherits no lock that is held. The parent does
-      // the rest.
-      pthread_atfork([] { std::lock(queue->running_, queue->mutex_); }, [] { queue->unlock_all(); },
-                     [] {
-                       queue->jobs_.clear();
-                       queue->has_thread_ = false;
-                       queue->unlock_all();
-                     });
-      std::atexit([] { queue->close(); });  // NOLINT(cert-err33-c)
+      // The parent does the jobs that were waiting.
+      pthread_atfork(nullptr, nullptr, [] {
+        queue->jobs_.clear();
+        queue->has_thread_ = false;
+      });
+      std::atexit([] { queue->close(); });
       return new Queue;
     }();
     return *queue;
   }
 
+  /// A running compile may use statics of LLVM's that were made after the atexit handler was registered, and
+  /// so are destroyed before it runs. The main thread's own objects are destroyed before any of those.
+  static void close_when_main_exits() {
+    struct Closer {
+      ~Closer() { instance().close(); }
+    };
+    if (gettid() == getpid()) thread_local const Closer closer;
+  }
+
   void push(Job job) {
     close_when_main_exits();
     const std::scoped_lock lock(mutex_);
+    if (is_closed_ && job.owner != nullptr) return;
     jobs_.push_back(std::move(job));
     if (has_thread_) return;
     try {
@@ -52,10 +60,11 @@ class Queue {
     }
   }
 
-  void withdraw(const std::function<bool(const Job&)>& is_dropped) {
+  void withdraw(const void* owner) {
     {
       const std::scoped_lock lock(mutex_);
-      std::erase_if(jobs_, is_dropped);
+      std::erase_if(jobs_, [&](const Job& job) { return job.owner == owner; });
+      if (running_owner_ != owner) return;
     }
     const std::scoped_lock wait_for_it(running_);
   }
@@ -75,6 +84,7 @@ class Queue {
   bool run_one(bool by_own_thread) {
     const std::scoped_lock running(running_);
     std::unique_lock lock(mutex_);
+    running_owner_ = jobs_.empty() ? nullptr : jobs_.front().owner;
     if (jobs_.empty()) {
       has_thread_ = has_thread_ && !by_own_thread;
       return false;
@@ -87,37 +97,30 @@ class Queue {
   }
 
   void close() {
-    withdraw([](const Job& job) { return job.owner != nullptr; });
+    {
+      const std::scoped_lock lock(mutex_);
+      is_closed_ = true;
+      std::erase_if(jobs_, [](const Job& job) { return job.owner != nullptr; });
+    }
     drain();
   }
 
-  /// A running compile may use statics of LLVM's that were made after the atexit handler was registered, and
-  /// so are destroyed before it runs. The main thread's own objects are destroyed before any of those.
-  void close_when_main_exits() {
-    struct Closer {
-      ~Closer() { instance().close(); }
-    };
-    if (gettid() == getpid()) thread_local const Closer closer;
-  }
-
-  void unlock_all() {
-    mutex_.unlock();
-    running_.unlock();
-  }
-
-  std::mutex running_;  ///< Held while a job runs.
-  std::mutex mutex_;
+  runtime::ForkSafeMutex running_{runtime::ForkSafeMutex::Rank::BackgroundJob};  ///< Held while a job runs.
+  runtime::ForkSafeMutex mutex_;
   std::deque<Job> jobs_;
+  const void* running_owner_ = nullptr;
   bool has_thread_ = false;
+  bool is_closed_ = false;
 };
+
+/// For programs whose main thread leaves all the calls to others.
+[[gnu::constructor]] void on_library_load() { Queue::close_when_main_exits(); }
 
 }  // namespace
 
 void submit(std::function<void()> job) { Queue::instance().push({nullptr, std::move(job)}); }
 void offer(const void* owner, std::function<void()> job) { Queue::instance().push({owner, std::move(job)}); }
-void withdraw(const void* owner) {
-  Queue::instance().withdraw([owner](const Job& job) { return job.owner == owner; });
-}
+void withdraw(const void* owner) { Queue::instance().withdraw(owner); }
 void drain() { Queue::instance().drain(); }
 
 }  // namespace rabbet::jit::background

@@ -13,7 +13,7 @@ void submit(std::function<void()> job);
 /// A job that is dropped if its owner withdraws, or the process exits, before it starts.
 void offer(const void* owner, std::function<void()> job);
 
-/// Drops the owner's jobs, and waits for the one that is running.
+/// Drops the owner's jobs, and waits if one of them is running.
 void withdraw(const void* owner);
 
 /// Returns when all the jobs are done.

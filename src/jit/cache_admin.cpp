@@ -101,7 +101,7 @@ std::vector<CachedModel> prune_cache(const fs::path& cache, std::int64_t max_byt
                                                   fs::file_time_type::clock::now() - draft_lifetime;
       if (goes || is_stale) fs::remove(file, gone);
     }
-    if (!goes) continue;
+    if (!goes || !own_files(model.folder).empty()) continue;
     fs::remove(model.folder, gone);
     removed.push_back(std::move(model));
   }

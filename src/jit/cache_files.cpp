@@ -1,6 +1,7 @@
 #include "jit/cache_files.hpp"
 
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -25,6 +26,13 @@ Digest checksum(const fs::path& path, std::span<const std::byte> contents) {
 
 void check(bool succeeded) {
   if (!succeeded) throw std::system_error(errno, std::generic_category());
+}
+
+/// A write past the process's limit would raise a signal that kills it.
+void check_size_limit(std::size_t bytes) {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && bytes > limit.rlim_cur)
+    throw std::system_error(std::make_error_code(std::errc::file_too_large));
 }
 
 void make_private_folders(const fs::path& folder) {
@@ -56,6 +64,7 @@ std::optional<CacheFile> read_cache_file(const fs::path& path) {
 
 // There is no fsync: what a power cut tears fails its checksum, and is compiled again.
 void write_cache_file(const fs::path& path, std::span<const std::byte> contents) {
+  check_size_limit(contents.size() + sizeof(Digest));
   make_private_folders(path.parent_path());
   std::string draft = (path.parent_path() / draft_prefix).string() + "XXXXXX";
   const int descriptor = mkostemp(draft.data(), O_CLOEXEC);

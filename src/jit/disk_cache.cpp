@@ -1,7 +1,6 @@
 #include "jit/disk_cache.hpp"
 
 #include <map>
-#include <utility>
 
 #include "base/algorithm.hpp"
 #include "base/build_id.hpp"
@@ -42,8 +41,10 @@ std::shared_ptr<DiskCache> DiskCache::open(const GraphIndex& graph, const Settin
   }
   std::error_code read_only;
   fs::last_write_time(folder, fs::file_time_type::clock::now(), read_only);  // Pruning goes by this.
-  return std::make_shared<DiskCache>(
-      folder, fmt::format("{}\n{}", settings.platform.name, graph.model().label), settings.log);
+  const graph::Model& model = graph.model();
+  const std::string name = model.files.empty() ? model.label : model.files.front()->path().string();
+  return std::make_shared<DiskCache>(folder, fmt::format("{}\n{}", settings.platform.name, name),
+                                     settings.log);
 }
 
 fs::path DiskCache::path_of(const Digest& pack) const { return folder_ / (to_hex(pack) + weights_suffix); }
@@ -78,11 +79,7 @@ std::optional<std::vector<Weight>> DiskCache::load_weights(const Image& image, W
     auto& pack = packs[place.pack];
     if (!pack) {
       const auto file = read_cache_file(path_of(place.pack));
-      if (!file) {
-        std::error_code read_only;
-        fs::remove(path_of(place.pack), read_only);  // So that it is written again.
-        return std::nullopt;
-      }
+      if (!file) return std::nullopt;
       pack = std::make_shared<WeightPack>(WeightPack{place.pack, file->contents, file->file});
     }
     store.add(key, weights.emplace_back(Weight{pack, place.offset}));
@@ -95,26 +92,31 @@ void DiskCache::store(const Digest& point, std::shared_ptr<const CompiledSlice> 
     try {
       self->write(point, *slice);
     } catch (const std::exception& error) {
-      if (self->has_warned_.exchange(true)) return;
-      self->log_.warn(fmt::format("cannot write the cache in '{}': {}", self->folder_.parent_path().string(),
-                                  error.what()));
+      if (self->has_failed_) return;
+      self->first_failure_ = fmt::format("cannot write the cache in '{}': {}",
+                                         self->folder_.parent_path().string(), error.what());
+      self->has_failed_ = true;
+      self->log_.warn(self->first_failure_);
     }
   });
 }
 
+void DiskCache::flush() const {
+  background::drain();
+  if (has_failed_) invalid_input("{}", first_failure_);
+}
+
 void DiskCache::write(const Digest& point, const CompiledSlice& slice) const {
   std::size_t written = 0;
-  const auto write_once = [&](const fs::path& path, std::span<const std::byte> contents) {
-    if (fs::exists(path)) return;
+  const auto write_unless_intact = [&](const fs::path& path, std::span<const std::byte> contents) {
+    if (read_cache_file(path)) return;
     write_cache_file(path, contents);
     written += contents.size();
   };
-  write_once(folder_ / label_name, bytes_of(label_));
-  const WeightPack* last = nullptr;
-  for (const Weight& weight : slice.weights()) {
-    if (std::exchange(last, weight.pack.get()) != weight.pack.get())
-      write_once(path_of(last->key), last->bytes);
-  }
+  write_unless_intact(folder_ / label_name, bytes_of(label_));
+  std::vector<const WeightPack*> packs;
+  for (const Weight& weight : slice.weights()) intern(packs, weight.pack.get());
+  for (const WeightPack* pack : packs) write_unless_intact(path_of(pack->key), pack->bytes);
   const Digest guard = digest_of(slice.image().guard.lines(), slice.image().executable.kernels);
   write_cache_file(folder_ / fmt::format("{}-{}{}", to_hex(point), to_hex(guard), variant_suffix),
                    bytes_of(serialize(slice.image())));

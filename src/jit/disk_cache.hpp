@@ -25,6 +25,8 @@ class DiskCache : public std::enable_shared_from_this<DiskCache> {
 
   /// Writes it, and its weights, in the background.
   void store(const Digest& point, std::shared_ptr<const CompiledSlice> slice);
+  /// Waits for the writes, and fails if any of them did.
+  void flush() const;
 
  private:
   std::optional<std::vector<Weight>> load_weights(const Image& image, WeightStore& store) const;
@@ -34,7 +36,8 @@ class DiskCache : public std::enable_shared_from_this<DiskCache> {
   std::filesystem::path folder_;
   std::string label_;
   Log log_;
-  std::atomic<bool> has_warned_ = false;
+  std::string first_failure_;  ///< Set once, before the flag.
+  std::atomic<bool> has_failed_ = false;
 };
 
 }  // namespace rabbet::jit

@@ -28,6 +28,14 @@ void make_distinct(std::vector<Tensor>& outputs, std::span<const Tensor> inputs)
   }
 }
 
+/// Compiling reads constants where they lie in the model's files, which a write in place would change.
+auto from_unchanged_files(const graph::Model& model, const auto& compile) {
+  require_unchanged(model);
+  auto slice = compile();
+  require_unchanged(model);
+  return slice;
+}
+
 }  // namespace
 
 Engine::Engine(graph::Model model, const Options& options)
@@ -114,7 +122,8 @@ Engine::Match Engine::handle_miss(ExecutionPoint& point, std::span<const Fixed> 
       disk_ && settings_.platform.runs_here() ? disk_->load(point.key, inputs, weights_) : nullptr;
   const bool is_cached = slice && slice->accepts(inputs, symbols);
   if (!is_cached) {
-    slice = compiler_.compile(point.resume, fixed, inputs);
+    slice =
+        from_unchanged_files(graph_.model(), [&] { return compiler_.compile(point.resume, fixed, inputs); });
     ensure(slice->accepts(inputs, symbols), "a new guard refuses the call that it was traced on");
     if (disk_) disk_->store(point.key, slice);
   }
@@ -139,8 +148,10 @@ void Engine::specialize_later(ExecutionPoint& point, const std::shared_ptr<Varia
     const std::shared_ptr<Variant> generic = weak.lock();
     if (!generic || variants_.is_specialized(*generic, symbols)) return;
     try {
-      variants_.add_specialization(
-          point, *generic, {symbols, compiler_.specialize(point.resume, generic->slice->image(), symbols)});
+      auto slice = from_unchanged_files(graph_.model(), [&] {
+        return compiler_.specialize(point.resume, generic->slice->image(), symbols);
+      });
+      variants_.add_specialization(point, *generic, {symbols, std::move(slice)});
       ++specializations_;
     } catch (const std::exception& error) {
       settings_.log.warn(
@@ -175,6 +186,12 @@ std::vector<Tensor> Engine::leave(Call& call, const Variant& variant, std::vecto
 
 void Engine::report(const runtime::Fault& fault) const {
   fail(fault.error.kind(), "{}: {}", graph_.describe(fault.node), fault.error.what());
+}
+
+void Engine::flush_cache() const {
+  if (settings_.cache_dir.empty()) invalid_input("the disk cache is turned off");
+  if (!disk_) invalid_input("other users can write to the cache in '{}'", settings_.cache_dir.string());
+  disk_->flush();
 }
 
 Stats Engine::stats() const {

@@ -24,6 +24,9 @@ class Engine {
   std::vector<Tensor> run(std::span<const Tensor> inputs, bool pins = false);
   void unpin_all() { variants_.unpin_all(); }
 
+  /// Waits for the writes to the disk cache, and fails unless all of them succeeded.
+  void flush_cache() const;
+
   Stats stats() const;
   Explanation explain() const;
 
@@ -64,7 +67,8 @@ class Engine {
   ExecutionPoint& start_;
   runtime::ContextPool contexts_;
 
-  std::mutex miss_mutex_;  ///< So that threads which miss together compile once.
+  /// So that threads which miss together compile once.
+  runtime::ForkSafeMutex miss_mutex_{runtime::ForkSafeMutex::Rank::Compile};
   std::atomic<std::int64_t> compiles_ = 0;
   std::atomic<std::int64_t> disk_hits_ = 0;
   std::atomic<std::int64_t> specializations_ = 0;

@@ -35,6 +35,13 @@ bool is_loop(const graph::Node& node) {
   return node.domain.empty() && (node.op_type == "Loop" || node.op_type == "Scan");
 }
 
+void require_unchanged(const graph::Model& model) {
+  for (const auto& file : model.files) {
+    if (file->was_overwritten())
+      invalid_model("'{}' was overwritten after it was loaded: load it again", file->path().string());
+  }
+}
+
 GraphIndex::GraphIndex(graph::Model model)
     : model_(std::move(model)), nodes_(model_.node_count), constant_producers_(model_.values.size()) {
   const std::vector<const graph::Node*> nodes = graph::all_nodes(model_.main);

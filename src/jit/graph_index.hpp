@@ -8,6 +8,9 @@ namespace rabbet::jit {
 bool is_if(const graph::Node& node);
 bool is_loop(const graph::Node& node);  ///< Loop or Scan.
 
+/// Fails if one of the model's files has been written in place since it was loaded.
+void require_unchanged(const graph::Model& model);
+
 /// A model, with what the tracer looks up in it.
 class GraphIndex {
  public:

@@ -53,9 +53,10 @@ bool condition_of(const Tensor& tensor) {
   return scalar_of<std::uint8_t>(tensor, DType::Bool, "the condition") != 0;
 }
 
+/// The step's number or its condition, which a body may declare as a scalar or as a list of one.
 template <class T>
-Tensor scalar(DType dtype, T value) {
-  Tensor tensor = Tensor::allocate(dtype, {});
+Tensor control(const TensorInfo& declared, DType dtype, T value) {
+  Tensor tensor = Tensor::allocate(dtype, declared.shape && declared.shape->size() == 1 ? Dims{1} : Dims());
   tensor.elements<T>().front() = value;
   return tensor;
 }
@@ -102,9 +103,10 @@ Tensor stack(const std::vector<Tensor>& steps, const TensorInfo& declared, std::
 /// What Loop and Scan share: states that are fed back, and outputs that are gathered.
 class Steps {
  public:
-  Steps(const graph::Node& node, std::span<const Tensor* const> initial, std::size_t first_state,
-        std::span<const Tensor> captures)
-      : body_(node.subgraph("body")),
+  Steps(const graph::Model& model, const graph::Node& node, std::span<const Tensor* const> initial,
+        std::size_t first_state, std::span<const Tensor> captures)
+      : model_(model),
+        body_(node.subgraph("body")),
         first_state_(first_state),
         state_count_(initial.size()),
         inputs_(body_.inputs.size()),
@@ -114,6 +116,7 @@ class Steps {
   }
 
   std::vector<Tensor>& inputs() { return inputs_; }
+  const TensorInfo& declared_input(int position) const { return model_.values[body_.inputs[position]].info; }
 
   /// The last of the body's outputs are the states, and then what is gathered.
   void keep(std::span<Tensor> outputs) {
@@ -123,7 +126,7 @@ class Steps {
       gathered_[i].push_back(std::move(outputs[state_count_ + i]));
   }
 
-  std::vector<Tensor> finish(const graph::Model& model, const graph::Node& node) {
+  std::vector<Tensor> finish(const graph::Node& node) {
     const auto axes = list_of(node, "scan_output_axes", gathered_.size());
     const auto backwards = list_of(node, "scan_output_directions", gathered_.size());
     std::vector<Tensor> results;
@@ -131,12 +134,13 @@ class Steps {
     for (const int i : count_to(gathered_.size())) {
       if (backwards[i] != 0) std::ranges::reverse(gathered_[i]);
       results.push_back(stack(
-          gathered_[i], model.values[std::span(body_.outputs).last(gathered_.size())[i]].info, axes[i]));
+          gathered_[i], model_.values[std::span(body_.outputs).last(gathered_.size())[i]].info, axes[i]));
     }
     return results;
   }
 
  private:
+  const graph::Model& model_;
   const graph::Graph& body_;
   std::size_t first_state_;
   std::size_t state_count_;
@@ -147,11 +151,12 @@ class Steps {
 void count_and_test(Steps& steps, const Tensor* count, const Tensor* condition, const Body& body) {
   const auto trips =
       count != nullptr ? scalar_of<std::int64_t>(*count, DType::I64, "the trip count") : INT64_MAX;
-  steps.inputs()[1] = condition != nullptr ? *condition : scalar(DType::Bool, true);
-  for (std::int64_t step = 0; step < trips && condition_of(steps.inputs()[1]); ++step) {
-    steps.inputs()[0] = scalar(DType::I64, step);
+  bool goes_on = condition == nullptr || condition_of(*condition);
+  steps.inputs()[1] = control(steps.declared_input(1), DType::Bool, true);
+  for (std::int64_t step = 0; step < trips && goes_on; ++step) {
+    steps.inputs()[0] = control(steps.declared_input(0), DType::I64, step);
     std::vector<Tensor> outputs = body(steps.inputs());
-    steps.inputs()[1] = outputs[0];
+    goes_on = condition_of(outputs[0]);
     steps.keep(outputs);
   }
 }
@@ -200,10 +205,10 @@ std::vector<Tensor> run_loop(const graph::Model& model, const graph::Node& node,
                              const Body& body) {
   const bool is_scan = node.op_type == "Scan";
   const std::size_t first_state = is_scan ? 0 : loop_controls;
-  Steps steps(node, inputs.subspan(first_state, state_count(node)), first_state, captures);
+  Steps steps(model, node, inputs.subspan(first_state, state_count(node)), first_state, captures);
   is_scan ? scan(steps, node, inputs.subspan(state_count(node)), body)
           : count_and_test(steps, inputs[0], inputs[1], body);
-  return steps.finish(model, node);
+  return steps.finish(node);
 }
 
 }  // namespace rabbet::jit

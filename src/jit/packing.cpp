@@ -43,13 +43,6 @@ void release(const graph::Model& model, const Buffer& source) {
   for (const auto& file : model.files) file->release(bytes);
 }
 
-void require_unchanged(const graph::Model& model) {
-  for (const auto& file : model.files) {
-    if (file->was_overwritten())
-      invalid_model("'{}' was overwritten after it was loaded: load it again", file->path().string());
-  }
-}
-
 }  // namespace
 
 Packing::Packing(const schedule::Plan& plan, std::span<const Digest> keys, WeightStore& store,
@@ -83,7 +76,6 @@ std::shared_ptr<WeightPack> Packing::allocate_pack() {
 
 std::vector<Weight> Packing::run(const graph::Model& model, std::span<void* const> kernels, int threads) {
   if (!missing_.empty()) {
-    require_unchanged(model);
     const auto pack = allocate_pack();
     const std::unordered_set<Digest> is_missing(missing_.begin(), missing_.end());
     const auto place_of = [&](const Digest& key) { return const_cast<std::byte*>(weights_[key].data()); };
@@ -107,7 +99,6 @@ std::vector<Weight> Packing::run(const graph::Model& model, std::span<void* cons
     for (const Digest& key : setup_.weights) {
       if (buffers_[key]->kind == Buffer::Kind::Source) release(model, *buffers_[key]);
     }
-    require_unchanged(model);
     for (const Digest& key : missing_) store_.add(key, weights_[key]);
   }
   return map_to_vector(keys_, [&](const Digest& key) { return weights_[key]; });

@@ -14,9 +14,10 @@ bool HotSignature::note(std::span<const std::int64_t> symbols) {
   const auto share =
       std::ranges::count(recent_, signature, [&](const auto& entry) { return entry.load(relaxed); });
   const bool is_hot = 2 * static_cast<std::uint64_t>(share) > window;
-  // After each one, the next must wait twice as long, so sizes that keep drifting do not keep a core
-  // compiling.
-  next_chance_.store(is_hot ? (2 * call) + window : call + 3, relaxed);
+  const std::uint64_t pause = pause_.load(relaxed);
+  next_chance_.store(call + (is_hot ? pause : 3), relaxed);
+  // The pause grows, so that sizes which keep drifting do not keep a core compiling.
+  if (is_hot) pause_.store(std::min(2 * pause, longest_pause), relaxed);
   return is_hot;
 }
 

@@ -2,9 +2,9 @@
 
 #include <atomic>
 #include <deque>
-#include <mutex>
 
 #include "jit/compiled_slice.hpp"
+#include "runtime/fork_safe_mutex.hpp"
 
 namespace rabbet::jit {
 
@@ -18,15 +18,17 @@ class HotSignature {
 
  private:
   static constexpr std::uint64_t window = 32;
+  static constexpr std::uint64_t longest_pause = 4096;
 
   // Calls race here, which at worst delays a specialisation.
   std::array<std::atomic<std::uint64_t>, window> recent_{};
   std::atomic<std::uint64_t> calls_ = 0;
   std::atomic<std::uint64_t> next_chance_ = window;
+  std::atomic<std::uint64_t> pause_ = 2 * window;
 };
 
 /// A compiled slice in a model, with where it leads and how it is used.
-struct Variant {
+struct Variant : std::enable_shared_from_this<Variant> {
   struct Specialization {
     std::vector<std::int64_t> symbols;
     std::shared_ptr<const CompiledSlice> slice;
@@ -75,7 +77,7 @@ class ExecutionPoint {
   bool was_reached = false;
 
  private:
-  mutable std::mutex mutex_;  ///< Only ever held to copy the pointer.
+  mutable runtime::ForkSafeMutex mutex_;  ///< Only ever held to copy the pointer.
   std::shared_ptr<const Candidates> candidates_ = std::make_shared<Candidates>();
 };
 

@@ -1,6 +1,7 @@
 #include "jit/variant_cache.hpp"
 
 #include <utility>
+
 #include "base/algorithm.hpp"
 
 namespace rabbet::jit {
@@ -8,8 +9,9 @@ namespace {
 
 constexpr std::size_t max_specializations = 4;
 constexpr std::size_t max_misses_kept = 16;
-/// What is left of a variant's priority after each ageing.
-constexpr double retention = 0.75;
+/// What is left of a variant's priority after each ageing. A miss is a sign that the calls have changed.
+constexpr double retention_after_hits = 0.75;
+constexpr double retention_after_miss = 0.5;
 
 bool goes_before(const std::shared_ptr<Variant>& a, const std::shared_ptr<Variant>& b) {
   return std::tie(a->pinned, a->priority) > std::tie(b->pinned, b->priority);
@@ -50,8 +52,8 @@ std::shared_ptr<Variant> VariantCache::add(ExecutionPoint& point,
 
   point.was_reached = true;
   point.variants.push_back(variant);
-  update_priorities();
-  evict_to_fit(*variant);
+  update_priorities(retention_after_miss);
+  evict_to_fit(variant.get());
   republish(point);
   return variant;
 }
@@ -64,7 +66,7 @@ void VariantCache::add_specialization(ExecutionPoint& point, Variant& variant,
     ++evictions_;
   }
   variant.specializations.insert(variant.specializations.begin(), std::move(specialization));
-  evict_to_fit(variant);
+  evict_to_fit(&variant);
   republish(point);
 }
 
@@ -82,7 +84,10 @@ void VariantCache::note_miss(ExecutionPoint& point, std::string explanation) {
 
 void VariantCache::pin(ExecutionPoint& point, Variant& variant) {
   const std::scoped_lock lock(mutex_);
-  if (!std::exchange(variant.pinned, true)) republish(point);
+  if (std::exchange(variant.pinned, true)) return;
+  intern(point.variants, variant.shared_from_this());  // Another call may have just evicted it.
+  evict_to_fit(nullptr);
+  republish(point);
 }
 
 void VariantCache::unpin_all() {
@@ -91,14 +96,15 @@ void VariantCache::unpin_all() {
     for (const auto& variant : point.variants) variant->pinned = false;
     republish(point);
   }
+  evict_to_fit(nullptr);
 }
 
 void VariantCache::age() {
   const std::unique_lock lock(mutex_, std::try_to_lock);
-  if (lock) update_priorities();
+  if (lock) update_priorities(retention_after_hits);
 }
 
-void VariantCache::update_priorities() {
+void VariantCache::update_priorities(double retention) {
   for (ExecutionPoint& point : points_) {
     for (const auto& variant : point.variants) {
       const std::int64_t hits = variant->hits.load(std::memory_order_relaxed);
@@ -122,13 +128,13 @@ VariantCache::Usage VariantCache::usage() const {
   return usage;
 }
 
-void VariantCache::evict_to_fit(const Variant& spared) {
+void VariantCache::evict_to_fit(const Variant* spared) {
   for (Usage used = usage(); used.count > max_count_ || used.bytes > max_bytes_; used = usage()) {
     ExecutionPoint* home = nullptr;
     std::shared_ptr<Variant> coldest;
     for (ExecutionPoint& point : points_) {
       for (const auto& variant : point.variants) {
-        if (variant->pinned || variant.get() == &spared || (coldest && !goes_before(coldest, variant)))
+        if (variant->pinned || variant.get() == spared || (coldest && !goes_before(coldest, variant)))
           continue;
         home = &point;
         coldest = variant;

@@ -41,13 +41,13 @@ class VariantCache {
   };
 
   ExecutionPoint& find_or_make(const ResumePoint& resume);
-  void update_priorities();
-  void evict_to_fit(const Variant& spared);
+  void update_priorities(double retention);
+  void evict_to_fit(const Variant* spared);
   Usage usage() const;
 
   std::int64_t max_count_;
   std::int64_t max_bytes_;
-  mutable std::mutex mutex_;
+  mutable runtime::ForkSafeMutex mutex_{runtime::ForkSafeMutex::Rank::VariantCache};
   std::deque<ExecutionPoint> points_;
   std::unordered_map<Digest, ExecutionPoint*> points_by_key_;
   std::int64_t misses_ = 0;

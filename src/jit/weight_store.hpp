@@ -1,11 +1,11 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <unordered_map>
 
 #include "base/digest.hpp"
+#include "runtime/fork_safe_mutex.hpp"
 
 namespace rabbet::jit {
 
@@ -32,7 +32,7 @@ class WeightStore {
   void sweep();
 
  private:
-  mutable std::mutex mutex_;
+  mutable runtime::ForkSafeMutex mutex_;
   std::unordered_map<Digest, std::pair<std::weak_ptr<const WeightPack>, std::int64_t>> weights_;
 };
 

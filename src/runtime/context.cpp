@@ -60,8 +60,7 @@ std::optional<Fault> Context::run(const Runnable& runnable, std::span<const std:
   return launch(list, bases_, __rdtsc() + (reinterpret_cast<std::uintptr_t>(this) << 20));
 }
 
-void Context::finish_call() {
-  if (++calls_ % calls_between_trims != 0) return;
+void Context::trim() {
   if (arena_bytes_ > small_arena && arena_bytes_ > 4 * recently_needed_) {
     arena_.reset();
     arena_bytes_ = 0;
@@ -81,9 +80,10 @@ ContextPool::Lease ContextPool::lease() {
 }
 
 void ContextPool::Return::operator()(Context* context) const {
-  context->finish_call();
   const std::scoped_lock lock(pool->mutex_);
   pool->idle_.push_back(context);
+  // All of them, since one that served a burst of calls may never be lent again.
+  if (++pool->calls_ % calls_between_trims == 0) std::ranges::for_each(pool->idle_, &Context::trim);
 }
 
 }  // namespace rabbet::runtime

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 
+#include "runtime/fork_safe_mutex.hpp"
 #include "runtime/launch.hpp"
 
 namespace rabbet::runtime {
@@ -16,8 +16,8 @@ class Context {
   std::optional<Fault> run(const Runnable& runnable, std::span<const std::int64_t> values,
                            std::span<const Tensor> inputs, std::vector<Tensor>& outputs);
 
-  /// Ends a call of the model. An arena that is far larger than recent calls needed is given back.
-  void finish_call();
+  /// Gives the arena back if it is far larger than the calls since the last trim needed.
+  void trim();
 
   /// Room for a guard to write its symbols to.
   std::vector<std::int64_t> symbols;
@@ -38,7 +38,6 @@ class Context {
   std::shared_ptr<std::byte> arena_;
   std::int64_t arena_bytes_ = 0;
   std::int64_t recently_needed_ = 0;
-  std::uint64_t calls_ = 0;
 };
 
 /// Lends contexts to calls, making one for each call that overlaps with others.
@@ -56,9 +55,10 @@ class ContextPool {
 
  private:
   Machine machine_;
-  std::mutex mutex_;
+  ForkSafeMutex mutex_;
   std::vector<std::unique_ptr<Context>> all_;
   std::vector<Context*> idle_;
+  std::uint64_t calls_ = 0;
 };
 
 }  // namespace rabbet::runtime

@@ -38,6 +38,7 @@ class Team {
     if (is_staffed) {
       work_ = &work;
       threads_ = threads;
+      float_mode_ = _mm_getcsr();
       for (int helper = 0; helper < threads - 1; ++helper) starts_[helper].raise();
       take_part(0);
     }
@@ -63,6 +64,7 @@ class Team {
     pthread_setname_np(pthread_self(), "rabbet");
     for (std::uint32_t seen = 0;; ++seen) {
       start.wait_past(seen);
+      _mm_setcsr(float_mode_);
       take_part(thread);
     }
   }
@@ -77,6 +79,8 @@ class Team {
   std::deque<Signal> starts_;
   const std::function<void(int, Barrier&)>* work_ = nullptr;
   int threads_ = 0;
+  /// The caller's. Were it alone to flush denormals, results would depend on who computed what.
+  unsigned float_mode_ = 0;
   Barrier barrier_;
 };
 
