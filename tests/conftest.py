@@ -30,8 +30,10 @@ def command(tmp_path, monkeypatch):
     """Enters tmp_path, and gives a function that runs `rabbet` there and checks its exit status."""
     monkeypatch.chdir(tmp_path)
 
-    def run(*arguments, status=0):
-        done = subprocess.run([COMMAND, *arguments], capture_output=True, text=True, errors="replace")
+    def run(*arguments, status=0, stderr=subprocess.PIPE):
+        done = subprocess.run(
+            [COMMAND, *arguments], stdout=subprocess.PIPE, stderr=stderr, text=True, errors="replace"
+        )
         assert done.returncode == status, done.stderr
         return done
 

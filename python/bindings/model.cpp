@@ -36,7 +36,7 @@ BoundModel::BoundModel(Model model)
       input_names_(interned_names(model_.inputs())),
       output_names_(interned_names(model_.outputs())) {}
 
-nb::dict BoundModel::run(nb::handle inputs) const {
+auto BoundModel::call_without_gil(nb::handle inputs, const auto& call) const {
   const nb::dict arrays = as_dict(inputs);
   const std::vector<TensorInfo>& declared = model_.inputs();
   if (arrays.size() != declared.size()) refuse_names(arrays);
@@ -50,13 +50,17 @@ nb::dict BoundModel::run(nb::handle inputs) const {
     if (!array.is_valid()) refuse_names(arrays);
     tensors.push_back(borrow_tensor(array, declared[i].name, keepers[i]));
   }
+  const nb::gil_scoped_release unlocked;
+  return call(tensors);
+}
 
-  std::vector<Tensor> results;
-  {
-    const nb::gil_scoped_release unlocked;
-    results = model_.run(tensors);
-  }
+void BoundModel::pin(nb::handle inputs) const {
+  call_without_gil(inputs, [&](std::span<const Tensor> tensors) { model_.pin(tensors); });
+}
 
+nb::dict BoundModel::run(nb::handle inputs) const {
+  std::vector<Tensor> results =
+      call_without_gil(inputs, [&](std::span<const Tensor> tensors) { return model_.run(tensors); });
   nb::dict outputs;
   for (std::size_t i = 0; i < results.size(); ++i)
     outputs[output_names_[i]] = to_numpy(std::move(results[i]));

@@ -16,8 +16,11 @@ class BoundModel {
   const Model& model() const { return model_; }
   /// From a mapping of names to arrays, to another. Releases the GIL meanwhile.
   nanobind::dict run(nanobind::handle inputs) const;
+  void pin(nanobind::handle inputs) const;
 
  private:
+  /// Hands `call` the mapping's arrays as tensors, in the model's order.
+  auto call_without_gil(nanobind::handle inputs, const auto& call) const;
   [[noreturn]] void refuse_names(const nanobind::dict& inputs) const;
 
   Model model_;

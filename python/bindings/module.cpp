@@ -2,6 +2,8 @@
 
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
 
 #include "arrays.hpp"
 #include "model.hpp"
@@ -73,6 +75,10 @@ nb::dict stats_of(const BoundModel& bound) {
   return counts;
 }
 
+nb::str explain(const BoundModel& bound) {
+  return to_python(without_gil([&] { return to_string(bound.model().explain()); }));
+}
+
 BoundModel load_file(const std::filesystem::path& path, const Options& options) {
   return BoundModel(without_gil([&] { return Model::load(path, options); }));
 }
@@ -88,7 +94,14 @@ void define(nb::module_& module) {
   nb::set_leak_warnings(false);  // A model that a daemon thread holds at exit is no leak.
   module.attr("__version__") = RABBET_VERSION;
 
-  nb::class_<Options>(module, "Options").def(nb::init()).def_rw("threads", &Options::threads);
+  nb::class_<Options>(module, "Options")
+      .def(nb::init())
+      .def_rw("threads", &Options::threads)
+      .def_rw("target", &Options::target)
+      .def_rw("cache_dir", &Options::cache_dir)
+      .def_rw("max_variants", &Options::max_variants)
+      .def_rw("max_code_bytes", &Options::max_code_bytes)
+      .def_rw("specialize", &Options::specialize);
 
   nb::class_<BoundModel>(module, "Model", nb::is_final(), nb::is_weak_referenceable(),
                          "A loaded model. Any number of threads may call it.")
@@ -97,6 +110,13 @@ void define(nb::module_& module) {
            "name.")
       .def_prop_ro("inputs", [](const BoundModel& bound) { return describe(bound.model().inputs()); })
       .def_prop_ro("outputs", [](const BoundModel& bound) { return describe(bound.model().outputs()); })
+      .def("pin", &BoundModel::pin,
+           "Runs the model, and pins the variants that served the call: they are tried first, and never "
+           "evicted.")
+      .def(
+          "unpin_all", [](const BoundModel& bound) { without_gil([&] { bound.model().unpin_all(); }); },
+          "Undoes every pin.")
+      .def("explain", explain, "The slices, guards, misses and kernels so far, as text.")
       .def("stats", stats_of, "Counts of compiles, guard misses and variants since the model was loaded.")
       .def(
           "wait", [](const BoundModel& bound) { without_gil([&] { bound.model().wait(); }); },

@@ -1,6 +1,6 @@
 import os
 from collections.abc import Mapping
-from typing import Any, Protocol, final
+from typing import Any, Protocol, TypeAlias, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,9 +12,16 @@ __version__: str
 class _DLPack(Protocol):
     def __dlpack__(self) -> object: ...
 
+_Inputs: TypeAlias = Mapping[str, NDArray[Any] | np.generic | _DLPack]
+
 @final
 class Options:
     threads: int
+    target: str
+    cache_dir: str | os.PathLike[str] | None
+    max_variants: int
+    max_code_bytes: int
+    specialize: bool
 
 @final
 class Model:
@@ -22,9 +29,10 @@ class Model:
     def inputs(self) -> list[TensorInfo]: ...
     @property
     def outputs(self) -> list[TensorInfo]: ...
-    def run(
-        self, inputs: Mapping[str, NDArray[Any] | np.generic | _DLPack], /
-    ) -> dict[str, NDArray[Any]]: ...
+    def run(self, inputs: _Inputs, /) -> dict[str, NDArray[Any]]: ...
+    def pin(self, inputs: _Inputs, /) -> None: ...
+    def unpin_all(self) -> None: ...
+    def explain(self) -> str: ...
     def stats(self) -> dict[str, int]: ...
     def wait(self) -> None: ...
 

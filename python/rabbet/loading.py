@@ -6,7 +6,12 @@ import os
 from rabbet import _native
 from rabbet.errors import InvalidInputError, UnsupportedError
 
-_MOST_THREADS = 2**31 - 1  # What the engine's option holds.
+
+def _count(name: str, value: int, least: int, bits: int) -> int:
+    """The value, or the most that a signed integer of so many bits holds."""
+    if operator.index(value) < least:
+        raise InvalidInputError(f"{name} is {value}; expected a positive number, or None")
+    return min(operator.index(value), (1 << (bits - 1)) - 1)
 
 
 def load(
@@ -14,6 +19,11 @@ def load(
     threads: int | None = None,
     precision: str = "f32",
     cache_dir: str | os.PathLike[str] | None = None,
+    *,
+    target: str | None = None,
+    max_variants: int | None = None,
+    max_code_bytes: int | None = None,
+    specialize: bool = True,
 ) -> _native.Model:
     """Reads an ONNX model. It compiles on the first call of each family of shapes.
 
@@ -22,17 +32,26 @@ def load(
         threads: The most that one call uses. The default is RABBET_NUM_THREADS, or else all that the
             process may use.
         precision: What float32 models compute in. Only "f32" is supported.
-        cache_dir: Must be None, as compiled code is kept in memory only.
+        cache_dir: Where compiled code is kept between processes, or "" for nowhere. The default is
+            RABBET_CACHE_DIR, or else "rabbet" in the user's cache folder.
+        target: "avx512" or "avx2". The default is RABBET_TARGET, or else the host's.
+        max_variants: Past this many in memory, those with the fewest recent hits leave. The default is 256.
+        max_code_bytes: The same bound on the size of their code. The default is 256 MiB.
+        specialize: Whether sizes that most calls have are compiled again, in the background, as constants.
     """
     if precision != "f32":
         raise UnsupportedError(f"unsupported: the precision {precision!r}; expected 'f32'")
-    if cache_dir is not None:
-        raise UnsupportedError("unsupported: a cache_dir; compiled code is kept in memory only")
     options = _native.Options()
+    options.target = target or ""
+    options.specialize = bool(specialize)
+    if cache_dir is not None:
+        options.cache_dir = cache_dir
     if threads is not None:
-        if operator.index(threads) < 0:
-            raise InvalidInputError(f"threads is {threads}; expected a positive number, or None")
-        options.threads = min(threads, _MOST_THREADS)
+        options.threads = _count("threads", threads, least=0, bits=32)
+    if max_variants is not None:
+        options.max_variants = _count("max_variants", max_variants, least=1, bits=64)
+    if max_code_bytes is not None:
+        options.max_code_bytes = _count("max_code_bytes", max_code_bytes, least=1, bits=64)
 
     if isinstance(path_or_bytes, str | os.PathLike):
         return _native.load_file(path_or_bytes, options)

@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
 #include <chrono>
-#include <nlohmann/json.hpp>
 
 #include "cli/commands.hpp"
+#include "cli/json.hpp"
 
 namespace rabbet::cli {
 namespace {
@@ -40,7 +40,7 @@ struct Report {
   std::int64_t compiles = 0;
 };
 
-nlohmann::ordered_json as_json(const Report& report) {
+Json as_json(const Report& report) {
   return {{"load_ms", report.load_ms},     {"first_call_ms", report.first_call_ms},
           {"median_ms", report.median_ms}, {"p10_ms", report.p10_ms},
           {"p90_ms", report.p90_ms},       {"calls", report.calls},
@@ -82,7 +82,7 @@ std::string duration(double ms) {
 void bench(const BenchArguments& arguments) {
   const Report report = measure(arguments);
   if (arguments.json) {
-    fmt::print("{}\n", as_json(report).dump(2));
+    print_json(as_json(report));
     return;
   }
   fmt::print("load         {}\n", duration(report.load_ms));

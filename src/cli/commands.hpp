@@ -5,6 +5,7 @@
 #include <string>
 
 #include "cli/inputs.hpp"
+#include "rabbet/cache.hpp"
 
 namespace rabbet::cli {
 
@@ -24,5 +25,27 @@ struct BenchArguments {
 
 /// Times the load, the first call and steady calls.
 void bench(const BenchArguments& arguments);
+
+struct SamplesArguments {
+  CallArguments call;
+  bool json = false;
+};
+
+/// Fills the disk cache with what the samples need. Fails if it cannot be written.
+void compile(const SamplesArguments& arguments);
+
+/// Calls a model on the samples, and prints its slices, guards, misses and kernels.
+void explain(const SamplesArguments& arguments);
+
+struct CacheArguments {
+  std::optional<std::filesystem::path> folder;
+  std::int64_t max_bytes = default_cache_bytes;
+  bool json = false;
+};
+
+void cache_list(const CacheArguments& arguments);
+/// Fails if any file is damaged.
+void cache_verify(const CacheArguments& arguments);
+void cache_prune(const CacheArguments& arguments);
 
 }  // namespace rabbet::cli

@@ -1,9 +1,7 @@
 #include "cli/inputs.hpp"
 
-#include <bit>
-#include <random>
-
 #include "base/error.hpp"
+#include "cli/made_up.hpp"
 #include "cli/npy.hpp"
 #include "cli/npz.hpp"
 #include "cli/sizes.hpp"
@@ -11,31 +9,13 @@
 namespace rabbet::cli {
 namespace {
 
-/// Floats are uniform in [0, 1], and the same on every run. Integers are 1, the one value that is valid as a
-/// token, a mask, a segment, a length and a divisor alike.
-Tensor made_up(DType dtype, const Dims& shape, std::size_t seed) {
-  Tensor tensor = Tensor::allocate(dtype, shape);
-  std::mt19937_64 generator(seed);
-  const auto random = [&] { return std::uniform_real_distribution<float>()(generator); };
-  const auto fill = [&](auto next) { std::ranges::generate(tensor.elements<decltype(next())>(), next); };
-  switch (dtype) {
-    case DType::F64: fill([&] { return static_cast<double>(random()); }); break;
-    case DType::F32: fill(random); break;
-    case DType::F16: fill([&] { return static_cast<_Float16>(random()); }); break;
-    case DType::BF16:
-      fill([&] { return static_cast<std::uint16_t>(std::bit_cast<std::uint32_t>(random()) >> 16); });
-      break;
-    case DType::I64:
-    case DType::U64: fill([] { return std::uint64_t{1}; }); break;
-    case DType::I32:
-    case DType::U32: fill([] { return std::uint32_t{1}; }); break;
-    case DType::I16:
-    case DType::U16: fill([] { return std::uint16_t{1}; }); break;
-    case DType::I8:
-    case DType::U8:
-    case DType::Bool: fill([] { return std::uint8_t{1}; }); break;
-  }
-  return tensor;
+/// All that the flags give for each input, in order.
+template <class T>
+using Given = std::map<std::string, std::vector<T>>;
+
+template <class T>
+const T& nth_or_last(const std::vector<T>& list, std::size_t n) {
+  return list[std::min(n, list.size() - 1)];
 }
 
 /// Splits "name=value". The name may be left out if the model has only one input.
@@ -48,12 +28,6 @@ std::pair<std::string, std::string> split_name(const Model& model, const std::st
   return {model.inputs().front().name, argument};
 }
 
-Tensor made_up(const Model& model, const std::string& name, const Dims& shape) {
-  const auto input = std::ranges::find(model.inputs(), name, &TensorInfo::name);
-  if (input == model.inputs().end()) return {};  // The call reports the name, with those that it expects.
-  return made_up(input->dtype.value_or(DType::F32), shape, input - model.inputs().begin());
-}
-
 std::optional<Dims> fixed_shape(const TensorInfo& input) {
   if (!input.shape) return std::nullopt;
   Dims shape;
@@ -64,26 +38,58 @@ std::optional<Dims> fixed_shape(const TensorInfo& input) {
   return shape;
 }
 
+/// Values without a shape take the one that the model fixes, or else are a list.
+Tensor make_input(const Model& model, const std::string& name, std::optional<Dims> shape,
+                  const std::optional<std::string>& values) {
+  const auto input = std::ranges::find(model.inputs(), name, &TensorInfo::name);
+  if (input == model.inputs().end()) return {};  // The call reports the name, with those that it expects.
+  if (!values) return made_up(*input->dtype, *shape, input - model.inputs().begin());
+  if (!shape) shape = fixed_shape(*input).value_or(Dims{std::ranges::count(*values, ',') + 1});
+  try {
+    return filled(*input->dtype, *shape, *values);
+  } catch (const Error& error) {
+    fail(error.kind(), "input '{}': {}", name, error.what());
+  }
+}
+
+Given<Tensor> gather(const Model& model, const CallArguments& arguments) {
+  Given<Tensor> tensors;
+  for (const std::string& argument : arguments.inputs) {
+    if (argument.ends_with(".npz")) {
+      for (const auto& [name, tensor] : read_npz(argument)) tensors[name].push_back(tensor);
+    } else {
+      const auto [name, path] = split_name(model, argument);
+      tensors[name].push_back(read_npy(path));
+    }
+  }
+  Given<std::optional<Dims>> shapes;
+  for (const std::string& argument : arguments.shapes) {
+    const auto [name, sizes] = split_name(model, argument);
+    if (!shapes[name].emplace_back(parse_sizes(sizes, 'x')))
+      invalid_input("the shape of '{}' is '{}'; expected sizes such as 1x128", name, sizes);
+  }
+  Given<std::optional<std::string>> values;
+  for (const std::string& argument : arguments.values) {
+    const auto [name, numbers] = split_name(model, argument);
+    values[name].emplace_back(numbers);
+    shapes.try_emplace(name, 1);
+  }
+  for (const auto& [name, its_shapes] : shapes) {
+    const auto& its_values = values.try_emplace(name, 1).first->second;
+    for (std::size_t n = 0; n < std::max(its_shapes.size(), its_values.size()); ++n)
+      tensors[name].push_back(
+          make_input(model, name, nth_or_last(its_shapes, n), nth_or_last(its_values, n)));
+  }
+  return tensors;
+}
+
 }  // namespace
 
 NamedTensors gather_inputs(const Model& model, const CallArguments& arguments) {
   NamedTensors inputs;
-  const auto add = [&](const std::string& name, const Tensor& tensor) {
-    if (!inputs.emplace(name, tensor).second) invalid_input("input '{}' is given twice", name);
-  };
-  for (const std::string& argument : arguments.inputs) {
-    if (argument.ends_with(".npz")) {
-      for (const auto& [name, tensor] : read_npz(argument)) add(name, tensor);
-    } else {
-      const auto [name, path] = split_name(model, argument);
-      add(name, read_npy(path));
-    }
-  }
-  for (const std::string& argument : arguments.shapes) {
-    const auto [name, sizes] = split_name(model, argument);
-    const std::optional<Dims> shape = parse_sizes(sizes, 'x');
-    if (!shape) invalid_input("the shape of '{}' is '{}'; expected sizes such as 1x128", name, sizes);
-    add(name, made_up(model, name, *shape));
+  for (const auto& [name, tensors] : gather(model, arguments)) {
+    if (tensors.size() > 1) invalid_input("input '{}' is given twice", name);
+    inputs.emplace(name, tensors.front());
   }
   return inputs;
 }
@@ -91,8 +97,20 @@ NamedTensors gather_inputs(const Model& model, const CallArguments& arguments) {
 void add_fixed_inputs(const Model& model, NamedTensors& inputs) {
   for (const TensorInfo& input : model.inputs()) {
     const std::optional<Dims> shape = fixed_shape(input);
-    if (shape && !inputs.contains(input.name)) inputs.emplace(input.name, made_up(model, input.name, *shape));
+    if (shape && !inputs.contains(input.name))
+      inputs.emplace(input.name, make_input(model, input.name, shape, std::nullopt));
   }
+}
+
+std::vector<NamedTensors> gather_samples(const Model& model, const CallArguments& arguments) {
+  const Given<Tensor> given = gather(model, arguments);
+  std::vector<NamedTensors> samples(1);
+  for (const auto& [name, tensors] : given) samples.resize(std::max(samples.size(), tensors.size()));
+  for (std::size_t n = 0; n < samples.size(); ++n) {
+    for (const auto& [name, tensors] : given) samples[n].emplace(name, nth_or_last(tensors, n));
+    add_fixed_inputs(model, samples[n]);
+  }
+  return samples;
 }
 
 }  // namespace rabbet::cli

@@ -14,12 +14,16 @@ struct CallArguments {
   Options options;
   std::vector<std::string> inputs;  ///< Each "in.npz", "x=x.npy", or "x.npy" for a model's only input.
   std::vector<std::string> shapes;  ///< Each like "x=1x128".
+  std::vector<std::string> values;  ///< Each like "sr=16000" or "scales=0.6,1,0.8".
 };
 
-/// Reads the files, and makes up a tensor for each shape. Whether they suit the model is for it to say.
+/// Reads the files, and makes up the other tensors. Whether they suit the model is for it to say.
 NamedTensors gather_inputs(const Model& model, const CallArguments& arguments);
 
 /// Makes up each missing input whose shape the model fixes.
 void add_fixed_inputs(const Model& model, NamedTensors& inputs);
+
+/// The inputs of several calls. Call n takes the n-th tensor that is given for each input, or else the last.
+std::vector<NamedTensors> gather_samples(const Model& model, const CallArguments& arguments);
 
 }  // namespace rabbet::cli

@@ -4,7 +4,7 @@ import numpy as np
 import onnx
 import pytest
 
-from text_models import assert_same, identity, parse, sample
+from text_models import DTYPES, assert_same, identity, parse, sample
 
 PAIR = "g (float[n, m] x, int64[n] ids) => (float[n, m] z, int64[n] a) { z = Identity(x)  a = Identity(ids) }"
 X, IDS = sample("float32"), np.int64([4, 5])
@@ -36,6 +36,21 @@ def test_made_up_inputs(run):
         assert_same(outputs["a"], np.ones(4, np.int64))
 
 
+@pytest.mark.parametrize("dtype", DTYPES, ids=str)
+def test_values_of_every_dtype(run, dtype):
+    onnx.save(identity(dtype), "same.onnx")
+    run("same.onnx --value 1,0,3 --output y.npy")
+    assert_same(np.load("y.npy").view(dtype), np.array([1, 0, 3]).astype(dtype))
+
+
+def test_values_fill_the_shape_that_is_given_or_that_the_model_fixes(run):
+    onnx.save(parse("g (float[n, m] x, int64 rate) => (float[n, m] x, int64 rate) {}"), "both.onnx")
+    run("both.onnx --shape x=2x3 --value x=-0.5 --value rate=9007199254740993 --output out.npz")
+    with np.load("out.npz") as outputs:
+        assert_same(outputs["x"], np.full((2, 3), -0.5, np.float32))
+        assert_same(outputs["rate"], np.array(2**53 + 1))
+
+
 def test_an_output_may_replace_the_input(run):
     onnx.save(identity(), "same.onnx")
     run("same.onnx --input x.npy --output x.npy")
@@ -55,6 +70,10 @@ def test_an_output_may_replace_the_input(run):
         ("pair.onnx --input gone.npz", "gone.npz: cannot open"),
         ("pair.onnx --shape x=2by3", "expected sizes such as 1x128"),
         ("pair.onnx --shape x=-2x3", "expected sizes such as 1x128"),
+        ("pair.onnx --value ids=1.5", "input 'ids': expected a number that int64 holds, got '1.5'"),
+        ("pair.onnx --value ids=1,,2", "got ''"),
+        ("pair.onnx --shape ids=3 --value ids=1,2", "one for each element of [3], got 2"),
+        ("pair.onnx --input in.npz --value ids=1", "'ids' is given twice"),
     ],
 )
 def test_a_failure_is_explained_and_leaves_the_output_as_it_was(run, arguments, message):

@@ -44,6 +44,10 @@ def test_a_bad_call_says_what_is_wrong_and_does_no_harm(inputs, words):
     [
         ({"precision": "bf16"}, rabbet.UnsupportedError, "'bf16'; expected 'f32'"),
         ({"threads": -1}, rabbet.InvalidInputError, "threads is -1"),
+        ({"threads": 1 << 70}, rabbet.InvalidInputError, "at most 1024 threads"),
+        ({"max_variants": 0}, rabbet.InvalidInputError, "max_variants is 0"),
+        ({"max_code_bytes": -5}, rabbet.InvalidInputError, "max_code_bytes is -5"),
+        ({"target": "z80"}, rabbet.InvalidInputError, "'z80': expected avx512 or avx2"),
     ],
 )
 def test_bad_options(options, error, message):
