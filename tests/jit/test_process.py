@@ -1,0 +1,193 @@
+"""Forks, exits, threads and memory, each in a process of its own."""
+
+import os
+
+import onnx
+import pytest
+
+import rabbet
+from jit.layer import check, finish, layer, start
+from text_models import parse
+
+pytestmark = pytest.mark.usefixtures("file")
+
+TOOLS = """
+    import pathlib, signal, threading
+
+    def helpers():
+        names = pathlib.Path("/proc/self/task").glob("*/comm")
+        return [name.read_text() for name in names].count("rabbet\\n")
+
+    def resident_mib():
+        pages = int(pathlib.Path("/proc/self/statm").read_text().split()[1])
+        return pages * os.sysconf("SC_PAGE_SIZE") / 2**20
+
+    def in_a_child(work):
+        if (child := os.fork()) == 0:
+            signal.alarm(200)
+            try:
+                work()
+                os._exit(0)
+            finally:
+                os._exit(1)
+        assert os.waitpid(child, 0)[1] == 0
+"""
+
+
+def run(script):
+    output, errors = finish(start(TOOLS + script))
+    assert "rabbet" not in errors
+    return output.split()
+
+
+def test_a_forked_child_runs_with_threads_and_compiles():
+    run("""
+    model = check(rabbet.load("m.onnx", threads=2), rows=4000)
+
+    def work():
+        check(model, rows=4000)
+        assert helpers() == 1
+        check(model, rank=3).wait()
+        assert check(rabbet.load("m.onnx"), rank=3).stats()["disk_hits"] == 1
+
+    in_a_child(work)
+    check(model, rows=4000)
+    """)
+
+
+def test_a_fork_during_a_background_compile():
+    run("""
+    for _ in range(5):
+        model, inputs = rabbet.load("m.onnx"), feed()
+        for _ in range(40):
+            model.run(inputs)
+        in_a_child(lambda: check(check(model, rank=2), rank=3).wait())
+        model.wait()
+        assert check(model).stats()["specializations"] == 1
+    """)
+
+
+def test_a_fork_while_another_thread_calls_and_compiles():
+    run("""
+    model, done = rabbet.load("m.onnx", max_variants=1, cache_dir=""), threading.Event()
+    inputs = [feed(rank) for rank in (2, 2, 3, 3)]
+
+    def keep_missing():
+        while not done.is_set():
+            for x in inputs:
+                model.run(x)
+
+    threading.Thread(target=keep_missing).start()
+    try:
+        for _ in range(10):
+            in_a_child(lambda: check(model, rank=4))
+    finally:
+        done.set()
+    """)
+
+
+@pytest.mark.parametrize("cpus", [1, 2])
+def test_three_models_share_one_team_that_fits_the_affinity_mask(cpus, monkeypatch):
+    if len(os.sched_getaffinity(0)) < cpus:
+        pytest.skip("too few CPUs")
+    monkeypatch.delenv("RABBET_NUM_THREADS", raising=False)
+    (count,) = run(f"""
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:{cpus}])
+    models = [check(rabbet.load("m.onnx", cache_dir=""), rows=4000) for _ in range(3)]
+    print(helpers())
+    """)
+    assert int(count) <= cpus - 1
+
+
+def test_writes_are_finished_before_the_process_exits(file):
+    run("""
+    model = rabbet.load("m.onnx")
+    model.run(feed(2)), model.run(feed(3))
+    """)
+    assert check(check(rabbet.load(file), 2), 3).stats()["compiles"] == 0
+
+
+@pytest.mark.parametrize("caller", ["heat()", "threading.Thread(target=heat).start()"])
+@pytest.mark.parametrize(
+    "fate", ["pass", "ctypes.pythonapi.Py_IncRef(ctypes.py_object(model))"], ids=["freed", "leaked"]
+)
+def test_an_exit_with_a_specialisation_pending(file, caller, fate):
+    check(rabbet.load(file)).wait()  # So the specialisation is the first use that the process makes of LLVM.
+    run(f"""
+    import ctypes
+
+    def heat():
+        global model
+        model, inputs = rabbet.load("m.onnx"), feed()
+        {fate}
+        for _ in range(40):
+            model.run(inputs)
+
+    {caller}
+    """)
+
+
+def test_memory_and_descriptors_stay_flat_through_evictions():
+    before, after = run("""
+    model = rabbet.load("m.onnx", max_variants=2)
+    for cycles in (20, 200):
+        for rank in [2, 3, 4, 5, 6] * cycles:
+            model.run(feed(rank))
+        model.wait()
+        mappings = len(pathlib.Path("/proc/self/maps").read_text().splitlines())
+        print(resident_mib(), len(os.listdir("/proc/self/fd")), mappings, model.stats()["evictions"], sep=",")
+    """)
+    memory, descriptors, mappings, evictions = (
+        float(b) - float(a) for a, b in zip(before.split(","), after.split(","), strict=True)
+    )
+    assert evictions >= 800
+    assert descriptors == 0
+    assert mappings <= 8
+    assert memory < 1
+
+
+def test_memory_is_flat_over_random_sizes_and_a_huge_request_is_given_back():
+    text = "g (float[n, m] x) => (float[] y) <int64 axis = {0}> { t = CumSum(x, axis)  y = ReduceMax(t) }"
+    onnx.save(parse(text), "sums.onnx")
+    warm, later, huge, after = map(
+        float,
+        run("""
+    import numpy as np
+
+    model = rabbet.load("sums.onnx")
+    rng, zeros = np.random.default_rng(0), np.zeros(1 << 25, np.float32)
+
+    def call(*shapes):
+        for rows, columns in shapes:
+            model.run({"x": zeros[: rows * columns].reshape(rows, columns)})
+        print(resident_mib())
+
+    call((200, 200), *rng.integers(1, 200, (100, 2)))
+    call(*rng.integers(1, 200, (2000, 2)))
+    call((1 << 12, 1 << 13))
+    call(*rng.integers(1, 200, (100, 2)))
+    """),
+    )
+    assert later - warm < 1
+    assert huge - later > 100
+    assert after - later < 4
+
+
+def test_a_model_file_that_is_replaced_or_deleted_does_not_matter(file):
+    model = rabbet.load(file)
+    onnx.save(layer(1), "new.onnx")
+    file.with_name("new.onnx").replace(file)
+    check(model, rank=2)
+    file.unlink()
+    check(model, rank=3)
+
+
+@pytest.mark.parametrize("contents", [b"", layer(1).SerializeToString()], ids=["emptied", "new weights"])
+def test_a_model_file_that_is_written_in_place_stops_only_new_compiles(file, contents):
+    os.utime(file, (0, 0))
+    unused, used = rabbet.load(file, cache_dir=""), check(rabbet.load(file))
+    file.write_bytes(contents)
+    check(used, rows=9)
+    for model in (unused, used):
+        with pytest.raises(rabbet.InvalidModelError, match=r"m\.onnx' was overwritten after it was loaded"):
+            check(model, rank=3)
