@@ -40,6 +40,8 @@ rabbet_layer(runtime rabbet_schedule rabbet_packages Threads::Threads)
 rabbet_layer(jit rabbet_ops rabbet_passes rabbet_codegen rabbet_runtime)
 rabbet_layer(api rabbet_jit rabbet_onnx)
 
+set_source_files_properties(src/base/digest_bytes.cpp PROPERTIES COMPILE_OPTIONS "-O3;-mavx2")
+
 # The library exports what include/rabbet marks.
 add_library(rabbet SHARED $<TARGET_OBJECTS:rabbet_api> $<TARGET_OBJECTS:rabbet_base>)
 target_include_directories(rabbet PUBLIC ${PROJECT_SOURCE_DIR}/include)

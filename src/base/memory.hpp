@@ -11,8 +11,9 @@ inline constexpr std::int64_t cache_line = 64;
 /// Uninitialised memory that starts on a cache line, from the heap. Suits what is freed soon, like outputs.
 std::shared_ptr<std::byte> allocate_bytes(std::int64_t count);
 
-/// Zeroed memory straight from the system, in huge pages where it is large enough, and returned to the
-/// system when freed. Suits what is kept and streamed through, like weights and arenas.
+/// Zeroed memory straight from the system, and returned to it when freed. Suits weights and arenas. It does
+/// not ask for huge pages: prefetching leaves them 0 to 4% to gain, and in a virtual machine their first
+/// touch can take five times as long for each byte, which a first call pays for.
 std::shared_ptr<std::byte> allocate_pages(std::int64_t count);
 
 }  // namespace rabbet

@@ -28,14 +28,6 @@ void make_distinct(std::vector<Tensor>& outputs, std::span<const Tensor> inputs)
   }
 }
 
-/// Compiling reads constants where they lie in the model's files, which a write in place would change.
-auto from_unchanged_files(const graph::Model& model, const auto& compile) {
-  require_unchanged(model);
-  auto slice = compile();
-  require_unchanged(model);
-  return slice;
-}
-
 }  // namespace
 
 Engine::Engine(graph::Model model, const Options& options)
@@ -82,7 +74,7 @@ std::vector<Tensor> Engine::run_graph(Call& call, ExecutionPoint& start, std::sp
       outputs.clear();
       fault = call.context.run(without_shortcuts(*point, variant).runnable(), symbols, inputs, outputs);
     }
-    if (fault) report(*fault);
+    if (fault) graph_.blame(fault->node, fault->error);
     live =
         variant.returns_its_outputs ? std::move(outputs) : leave(call, variant, std::move(outputs), inputs);
     inputs = live;
@@ -122,8 +114,7 @@ Engine::Match Engine::handle_miss(ExecutionPoint& point, std::span<const Fixed> 
       disk_ && settings_.platform.runs_here() ? disk_->load(point.key, inputs, weights_) : nullptr;
   const bool is_cached = slice && slice->accepts(inputs, symbols);
   if (!is_cached) {
-    slice =
-        from_unchanged_files(graph_.model(), [&] { return compiler_.compile(point.resume, fixed, inputs); });
+    slice = compiler_.compile(point.resume, fixed, inputs);
     ensure(slice->accepts(inputs, symbols), "a new guard refuses the call that it was traced on");
     if (disk_) disk_->store(point.key, slice);
   }
@@ -148,9 +139,7 @@ void Engine::specialize_later(ExecutionPoint& point, const std::shared_ptr<Varia
     const std::shared_ptr<Variant> generic = weak.lock();
     if (!generic || variants_.is_specialized(*generic, symbols)) return;
     try {
-      auto slice = from_unchanged_files(graph_.model(), [&] {
-        return compiler_.specialize(point.resume, generic->slice->image(), symbols);
-      });
+      auto slice = compiler_.specialize(point.resume, generic->slice->image(), symbols);
       variants_.add_specialization(point, *generic, {symbols, std::move(slice)});
       ++specializations_;
     } catch (const std::exception& error) {
@@ -178,14 +167,10 @@ std::vector<Tensor> Engine::leave(Call& call, const Variant& variant, std::vecto
       append(tensors, run_loop(graph_.model(), graph_.node(loop.node), arguments,
                                map_to_vector(loop.captures, tensor_at), body));
     } catch (const Error& error) {
-      throw Error(error.kind(), fmt::format("{}: {}", graph_.describe(loop.node), error.what()));
+      graph_.blame(loop.node, error);
     }
   }
   return map_to_vector(exit.results, tensor_at);
-}
-
-void Engine::report(const runtime::Fault& fault) const {
-  fail(fault.error.kind(), "{}: {}", graph_.describe(fault.node), fault.error.what());
 }
 
 void Engine::flush_cache() const {

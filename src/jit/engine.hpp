@@ -54,7 +54,6 @@ class Engine {
                         const std::vector<std::int64_t>& symbols);
   std::vector<Tensor> leave(Call& call, const Variant& variant, std::vector<Tensor> tensors,
                             std::span<const Tensor> inputs);
-  [[noreturn]] void report(const runtime::Fault& fault) const;
 
   Settings settings_;
   GraphIndex graph_;

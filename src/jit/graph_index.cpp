@@ -60,6 +60,10 @@ GraphIndex::GraphIndex(graph::Model model)
   }
 }
 
+void GraphIndex::blame(std::int32_t node, const Error& error) const {
+  throw Error(error.kind(), fmt::format("{}: {}", describe(node), error.what()));
+}
+
 std::vector<Task> GraphIndex::tasks_of(const graph::Graph& graph) const {
   std::unordered_set<graph::ValueId> needed(graph.outputs.begin(), graph.outputs.end());
   const auto is_wanted = [&](graph::ValueId value) {

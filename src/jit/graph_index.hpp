@@ -25,6 +25,9 @@ class GraphIndex {
   const std::string& name_of(graph::ValueId value) const { return model_.values[value].info.name; }
   std::string describe(std::int32_t node) const { return graph::describe(model_, *nodes_[node]); }
 
+  /// Throws the error, with the name of the node before its message.
+  [[noreturn]] void blame(std::int32_t node, const Error& error) const;
+
   /// The node that makes the value, if it does so from constants alone. Such a node is traced by each slice
   /// that needs it, so that a weight behind a Cast or a Transpose stays a weight.
   const graph::Node* constant_producer(graph::ValueId value) const { return constant_producers_[value]; }

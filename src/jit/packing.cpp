@@ -2,6 +2,7 @@
 
 #include <cstring>
 #include <unordered_set>
+#include <utility>
 
 #include "base/algorithm.hpp"
 #include "base/checked.hpp"
@@ -61,7 +62,7 @@ Packing::Packing(const schedule::Plan& plan, std::span<const Digest> keys, Weigh
   setup_ = assemble_setup(plan, {missing_.begin(), missing_.end()}, functions);
 }
 
-std::shared_ptr<WeightPack> Packing::allocate_pack() {
+void Packing::allocate_pack() {
   auto pack = std::make_shared<WeightPack>(WeightPack{.key = digest_of(missing_)});
   std::int64_t end = 0;
   for (const Digest& key : missing_) {
@@ -71,34 +72,55 @@ std::shared_ptr<WeightPack> Packing::allocate_pack() {
   const auto memory = allocate_pages(end);
   pack->bytes = {memory.get(), static_cast<std::size_t>(end)};
   pack->owner = memory;
-  return pack;
 }
 
-std::vector<Weight> Packing::run(const graph::Model& model, std::span<void* const> kernels, int threads) {
+/// One stage at a time, and what a stage is the last to read leaves memory at once.
+void Packing::run_setup(const GraphIndex& graph, std::span<void* const> kernels, int threads) {
+  const std::vector<runtime::Chain> chains = std::exchange(setup_.chains, {});
+  std::vector<const runtime::Chain*> last_user(setup_.weights.size());
+  for (const runtime::Chain& chain : chains) {
+    for (const runtime::Operand& operand : chain.calls.front().operands) last_user[operand.index] = &chain;
+  }
+  std::vector<void*> addresses(setup_.weights.size());
+  for (const int i : count_to(addresses.size())) {
+    const Digest& key = setup_.weights[i];
+    addresses[i] =
+        contains(missing_, key) ? const_cast<std::byte*>(weights_[key].data()) : buffers_[key]->source.data;
+  }
+
+  std::vector<std::shared_ptr<std::byte>> intermediates(addresses.size());
+  runtime::Context context({threads});
+  for (const runtime::Chain& chain : chains) {
+    const auto used = map_to_vector(chain.calls.front().operands, &runtime::Operand::index);
+    for (const int i : used) {
+      if (addresses[i] != nullptr) continue;
+      intermediates[i] = allocate_pages(size_of(*buffers_[setup_.weights[i]]));
+      addresses[i] = intermediates[i].get();
+    }
+    setup_.chains = {chain};
+    std::vector<Tensor> no_outputs;
+    if (const auto fault = context.run({setup_, kernels, addresses}, {}, {}, no_outputs))
+      graph.blame(fault->node, fault->error);
+    for (const int i : used) {
+      if (last_user[i] != &chain) continue;
+      intermediates[i].reset();
+      if (const Buffer& buffer = *buffers_[setup_.weights[i]]; buffer.kind == Buffer::Kind::Source)
+        release(graph.model(), buffer);
+    }
+  }
+}
+
+std::vector<Weight> Packing::run(const GraphIndex& graph, std::span<void* const> kernels, int threads) {
   if (!missing_.empty()) {
-    const auto pack = allocate_pack();
-    const std::unordered_set<Digest> is_missing(missing_.begin(), missing_.end());
-    const auto place_of = [&](const Digest& key) { return const_cast<std::byte*>(weights_[key].data()); };
+    allocate_pack();
     for (const Digest& key : missing_) {
       const Buffer& buffer = *buffers_[key];
       if (buffer.kind != Buffer::Kind::Source) continue;
-      std::memcpy(place_of(key), buffer.source.data, size_of(buffer));
-      release(model, buffer);
+      std::memcpy(const_cast<std::byte*>(weights_[key].data()), buffer.source.data, size_of(buffer));
+      release(graph.model(), buffer);
     }
 
-    std::vector<std::shared_ptr<std::byte>> intermediates;
-    std::vector<void*> addresses = map_to_vector(setup_.weights, [&](const Digest& key) -> void* {
-      const Buffer& buffer = *buffers_[key];
-      if (is_missing.contains(key)) return place_of(key);
-      return buffer.kind == Buffer::Kind::Source
-                 ? buffer.source.data
-                 : intermediates.emplace_back(allocate_bytes(size_of(buffer))).get();
-    });
-    std::vector<Tensor> no_outputs;
-    runtime::Context({threads}).run({setup_, kernels, std::move(addresses)}, {}, {}, no_outputs);
-    for (const Digest& key : setup_.weights) {
-      if (buffers_[key]->kind == Buffer::Kind::Source) release(model, *buffers_[key]);
-    }
+    run_setup(graph, kernels, threads);
     for (const Digest& key : missing_) store_.add(key, weights_[key]);
   }
   return map_to_vector(keys_, [&](const Digest& key) { return weights_[key]; });

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "graph/graph.hpp"
+#include "jit/graph_index.hpp"
 #include "jit/weight_store.hpp"
 #include "runtime/assemble.hpp"
 
@@ -18,10 +18,11 @@ class Packing {
   const std::vector<std::string>& kernels() const { return setup_.kernels; }
 
   /// Returns the weight for each key.
-  std::vector<Weight> run(const graph::Model& model, std::span<void* const> kernels, int threads);
+  std::vector<Weight> run(const GraphIndex& graph, std::span<void* const> kernels, int threads);
 
  private:
-  std::shared_ptr<WeightPack> allocate_pack();
+  void allocate_pack();
+  void run_setup(const GraphIndex& graph, std::span<void* const> kernels, int threads);
 
   WeightStore& store_;
   std::span<const Digest> keys_;

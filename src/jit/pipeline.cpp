@@ -5,6 +5,7 @@
 #include "jit/packing.hpp"
 #include "jit/tracer.hpp"
 #include "passes/fast_convolution.hpp"
+#include "passes/narrow_weights.hpp"
 #include "passes/normalize_late.hpp"
 #include "passes/rewrite.hpp"
 #include "passes/weights_on_the_right.hpp"
@@ -66,6 +67,7 @@ std::unique_ptr<CompiledSlice> Compiler::run(const ResumePoint& point, std::span
   const Platform& target = settings_.platform;
   const Platform host = target.runs_here() ? target : Platform::named("");
 
+  require_unchanged(graph_.model());
   auto [program, exit, input_names] = trace(graph_, point, fixed, assumptions);
   dump("traced", program);
 
@@ -73,6 +75,7 @@ std::unique_ptr<CompiledSlice> Compiler::run(const ResumePoint& point, std::span
   program = passes::put_weights_on_the_right(program, assumptions);
   program = passes::normalize_late(program, assumptions);
   if (request.takes_shortcuts) program = passes::use_fast_convolutions(program, assumptions);
+  program = passes::narrow_weights(program, assumptions);
   dump("rewritten", program);
   ir::verify(program);
 
@@ -103,7 +106,9 @@ std::unique_ptr<CompiledSlice> Compiler::run(const ResumePoint& point, std::span
   runtime::Functions packers;
   Packing packing(plan, image.executable.weights, weights_, packers);
   const codegen::LinkedCode packing_code(compile_in_parallel(packers, host, threads), packing.kernels());
-  std::vector<Weight> weights = packing.run(graph_.model(), packing_code.functions(), threads);
+  std::vector<Weight> weights = packing.run(graph_, packing_code.functions(), threads);
+  require_unchanged(graph_.model());
+  for (const auto& file : graph_.model().files) file->release(file->bytes());
 
   const Objects objects = target.runs_here() ? image.objects : compile_in_parallel(functions, host, threads);
   return std::make_unique<CompiledSlice>(std::move(image), objects, std::move(weights));

@@ -37,6 +37,12 @@ bool is_plain_load(const Term& term) {
   return term.kind == Kind::Load && term.valid == 1 && term.bindings.empty() && is_affine(term.expr);
 }
 
+bool is_widening(const Stage& stage, const Term& term) {
+  if (term.kind != Kind::Apply || term.op != ir::Op::Cast) return false;
+  const DType from = stage[term.operands[0]].dtype;
+  return is_float(from) && size_of(from) == 2;
+}
+
 class Strategist {
  public:
   Strategist(Plan& plan, const Platform& platform) : plan_(plan), platform_(platform) {}
@@ -117,13 +123,13 @@ class Strategist {
 
   bool tile(Stage& stage, TermId reduction) {
     const DType dtype = stage[reduction].dtype;
-    if (stage[reduction].operands.size() != 2 || (dtype != DType::F32 && dtype != DType::F64) ||
-        stage.inner.empty())
+    if (stage[reduction].operands.size() != 2 ||
+        !contains(std::array{DType::F32, DType::F64, DType::I32}, dtype) || stage.inner.empty())
       return false;
     const auto columns = find_columns(stage, reduction);
     if (!columns) return false;
     const TermId left = stage[reduction].operands[0];
-    const TermId right = stage[reduction].operands[1];
+    TermId right = stage[reduction].operands[1];
     const std::vector<bool> constant = find_constant_terms(plan_, stage);
 
     std::vector<Axis> outer_batch;
@@ -142,6 +148,10 @@ class Strategist {
     tile.outer_batch_rank = static_cast<int>(outer_batch.size());
     if (!is_plain_load(stage[left])) {
       move_out(stage, left, constant[left], axes_of(stage, left, joined(stage.axes, stage.inner)));
+    }
+    // A 16-bit weight is packed as it is, and widened in the tile.
+    if (constant[right] && dtype == DType::F32 && is_widening(stage, stage[right])) {
+      right = stage.terms[reduction].operands[1] = stage[right].operands[0];
     }
     const bool streams_as_is =
         is_plain_load(stage[right]) && stride_along(stage[right].expr, columns->id) == Expr(1) &&

@@ -42,9 +42,8 @@ std::vector<bool> find_constant_terms(const Plan& plan, const Stage& stage) {
     return std::ranges::all_of(ids, [&](TermId id) { return constant[id]; });
   };
   for (const Term& term : stage.terms) {
-    // A check stays with the calls, so that it fails those that reach it.
-    const bool reads_call = term.kind == Kind::Seed || term.kind == Kind::Check ||
-                            (term.kind == Kind::Load && !plan.buffers[term.id].is_constant());
+    const bool reads_call =
+        term.kind == Kind::Seed || (term.kind == Kind::Load && !plan.buffers[term.id].is_constant());
     constant.push_back(!reads_call && !varies(term.expr) && !varies(term.valid) && all(term.operands) &&
                        all(term.bindings));
   }

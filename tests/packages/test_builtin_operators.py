@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from node_models import Node, assert_close, floats, integers
 
 import rabbet
+from node_models import Node, assert_close, floats, integers
 from text_models import DTYPES, assert_same, load
 
 

@@ -17,7 +17,7 @@ using Kind = Term::Kind;
 /// Hardware prefetchers lose track of many interleaved streams, and of those that pause between tiles.
 constexpr std::int64_t prefetch_distance = 4096;
 
-// In registers the 16-bit floats are float32, and a bool is a bit.
+}  // namespace
 
 DType stored_dtype(DType dtype) {
   if (dtype == DType::Bool) return DType::U8;
@@ -38,8 +38,6 @@ Val to_stored(Val value, DType dtype) {
   const Val quiet_nan = bits | 0x400000;
   return cast(select(equal(value, value), nearest_even, quiet_nan) >> 16, DType::U16);
 }
-
-}  // namespace
 
 Terms::Terms(Frame& frame, const Scope& scope, const Lanes& lanes)
     : frame_(frame),

@@ -41,6 +41,11 @@ class Terms {
   std::vector<Val> values_;
 };
 
+// In registers the 16-bit floats are float32, and a bool is a bit. In memory they are unsigned integers.
+DType stored_dtype(DType dtype);
+Val from_stored(Val stored, DType dtype);
+Val to_stored(Val value, DType dtype);
+
 /// The value of a reduction over nothing.
 Val identity(Builder& builder, const schedule::Term& term, int lanes = 1);
 

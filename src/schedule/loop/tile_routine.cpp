@@ -4,12 +4,11 @@
 
 #include "base/algorithm.hpp"
 #include "base/memory.hpp"
-#include "schedule/loop/emit.hpp"
+#include "schedule/loop/terms.hpp"
 
 namespace rabbet::loop {
 namespace {
 
-using schedule::Stage;
 using schedule::Tiled;
 
 constexpr std::array arguments{&TileCall::row_count,
@@ -27,10 +26,41 @@ constexpr std::array arguments{&TileCall::row_count,
                                &TileCall::ahead,
                                &TileCall::ahead_stride};
 
-void emit_tile(Builder& builder, const TileCall& call, const Tiled& tile, DType dtype, int rows) {
+DType dtype_of(const Stage& stage) { return stage[*stage.reduction()].dtype; }
+DType right_dtype_of(const Stage& stage) { return stage[stage[*stage.reduction()].operands[1]].dtype; }
+
+/// Whether one load gives two vectors, of the even columns and of the odd ones, at one instruction each.
+bool loads_pairs(const Tiled& tile, DType right) { return right == DType::BF16 && tile.vectors % 2 == 0; }
+
+Val load_right(Val row, int vector, const Tiled& tile, DType dtype) {
+  const std::int64_t vector_bytes = tile.lanes * size_of(dtype);
+  if (!loads_pairs(tile, dtype))
+    return from_stored(row.builder().load({stored_dtype(dtype), tile.lanes}, {row, vector * vector_bytes}),
+                       dtype);
+  const Val pairs = row.builder().load({DType::U32, tile.lanes}, {row, (vector - vector % 2) * vector_bytes});
+  return bitcast(vector % 2 == 0 ? pairs << 16 : pairs & 0xffff0000, DType::F32);
+}
+
+void interleave(const Variable& even, const Variable& odd) {
+  const Val first = even.get();
+  const Val second = odd.get();
+  const int lanes = first.lanes();
+  const auto half = [&](int start) {
+    return shuffle(first, second, map_to_vector(count_to(lanes), [&](int lane) {
+                     return start + lane / 2 + lane % 2 * lanes;
+                   }));
+  };
+  even.set(half(0));
+  odd.set(half(lanes / 2));
+}
+
+void emit_tile(Builder& builder, const TileCall& call, const Stage& stage, int rows) {
+  const auto& tile = std::get<Tiled>(stage.strategy);
+  const DType dtype = dtype_of(stage);
+  const DType right_dtype = right_dtype_of(stage);
   const Type vector{dtype, tile.lanes};
   const std::int64_t vector_bytes = tile.lanes * size_of(dtype);
-  const std::int64_t panel_bytes = tile.vectors * vector_bytes;
+  const std::int64_t panel_bytes = tile.panel() * size_of(right_dtype);
   const Val right_stride = tile.is_packed ? builder.constant(panel_bytes) : call.right_stride;
 
   const auto row_address = map_to_vector(count_to(rows), [&](int row) {
@@ -46,8 +76,8 @@ void emit_tile(Builder& builder, const TileCall& call, const Tiled& tile, DType 
     const Val first = call.right + run * call.right_run_stride;
     builder.loop(first, first + call.steps * right_stride, right_stride, [&](Val right) {
       const Val offset = left_offset.get();
-      const auto panel = map_to_vector(
-          count_to(tile.vectors), [&](int v) { return builder.load(vector, {right, v * vector_bytes}); });
+      const auto panel = map_to_vector(count_to(tile.vectors),
+                                       [&](int v) { return load_right(right, v, tile, right_dtype); });
       for (const int row : count_to(rows)) {
         const Val left = builder.load({dtype}, {row_address[row] + offset});
         for (const int v : count_to(tile.vectors)) {
@@ -63,6 +93,8 @@ void emit_tile(Builder& builder, const TileCall& call, const Tiled& tile, DType 
     });
   });
 
+  for (std::size_t i = 0; loads_pairs(tile, right_dtype) && i < sums.size(); i += 2)
+    interleave(sums[i], sums[i + 1]);
   const auto place = [&](int i) { return Address{call.sums, i * vector_bytes}; };
   builder.when(call.adds_to_sums > 0, [&] {
     for (const int i : count_to(sums.size())) {
@@ -73,13 +105,11 @@ void emit_tile(Builder& builder, const TileCall& call, const Tiled& tile, DType 
   for (const int i : count_to(sums.size())) builder.store(place(i), sums[i].get());
 }
 
-DType dtype_of(const Stage& stage) { return stage[*stage.reduction()].dtype; }
-
 }  // namespace
 
 std::string routine_name(const Stage& stage) {
   const auto& tile = std::get<Tiled>(stage.strategy);
-  return fmt::format("tile_{}_{}x{}{}", name_of(dtype_of(stage)), tile.rows, tile.panel(),
+  return fmt::format("tile_{}_{}x{}{}", name_of(right_dtype_of(stage)), tile.rows, tile.panel(),
                      tile.is_packed ? "_packed" : "");
 }
 
@@ -96,7 +126,7 @@ Function emit_routine(const Stage& stage) {
     call.*arguments.at(position) = builder.argument(position);
   for (int rows = tile.rows; rows >= 1; --rows) {
     builder.when(equal(call.row_count, rows), [&] {
-      emit_tile(builder, call, tile, dtype_of(stage), rows);
+      emit_tile(builder, call, stage, rows);
       builder.leave(builder.constant(0));
     });
   }

@@ -22,8 +22,9 @@ using schedule::Tiled;
 
 /// The rows that go past each panel together. They, and their partial sums, stay in the cache meanwhile.
 constexpr std::int64_t block_rows = 192;
-/// The terms in a part of the sum. It bounds both the rounding error and the cache that a panel takes.
-constexpr std::int64_t part_length = 768;
+/// The terms in a part of the sum. So few keep the rounding error small, and a part of a panel in the
+/// first-level cache, for about 2% of the time of a large product.
+constexpr std::int64_t part_length = 96;
 
 /// The inner axes cut into parts, each of which is some runs of some steps.
 struct Parts {
@@ -99,7 +100,7 @@ class Product {
   Address table(int column, Val row) const { return {row_table_ + row * 8, 8 * block_rows * column}; }
 
   Val address(const Scope& scope, const Term& load, const Expr& offset) {
-    return frame_.buffer(load.id) + scope.integer(offset) * size_;
+    return frame_.buffer(load.id) + scope.integer(offset) * size_of(load.dtype);
   }
 
   void emit_block(const Scope& batch, Range rows) {
@@ -120,11 +121,12 @@ class Product {
 
   void emit_part(const Scope& scope, Val row_count, Val part, Val part_count) {
     const auto stride = [&](const Term& load, const Axis& axis) {
-      return scope.integer(*stride_along(load.expr, axis.id) * size_);
+      return scope.integer(*stride_along(load.expr, axis.id) * size_of(load.dtype));
     };
     const Expr right_in_panel =
         Substitution::of_index(stage_.axes.back().id, panel_.index() * tile_.panel())(right_.expr);
-    const std::int64_t panel_bytes = tile_.panel() * size_;
+    const std::int64_t panel_bytes = tile_.panel() * size_of(right_.dtype);
+    const std::int64_t sums_bytes = tile_.panel() * size_;
     TileCall call{
         .left_offset = scope.integer(parts_.start_of(left_in_row_)) * size_,
         .left_run_stride = stride(left_, parts_.run),
@@ -153,7 +155,7 @@ class Product {
       const Val first = tile * height + min(tile, taller);
       call.row_count = height + cast(tile < taller, DType::I64);
       call.row_addresses = table(0, first).base;
-      call.sums = part_count.constant() ? sums_ : sums_ + first * panel_bytes;
+      call.sums = part_count.constant() ? sums_ : sums_ + first * sums_bytes;
       call.ahead = of_weights
                        ? call.right + length * panel_bytes + tile * (length * call.ahead_stride)
                        : builder_.load_here({}, table(0, first)) +
@@ -161,7 +163,7 @@ class Product {
       call_routine(stage_, call);
       builder_.when(equal(part + 1, part_count), [&] {
         builder_.loop(builder_.constant(0), call.row_count,
-                      [&](Val row) { emit_epilogue(scope, first + row, call.sums + row * panel_bytes); });
+                      [&](Val row) { emit_epilogue(scope, first + row, call.sums + row * sums_bytes); });
       });
     });
   }
