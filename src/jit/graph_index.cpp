@@ -1,6 +1,8 @@
 #include "jit/graph_index.hpp"
 
+#include <ranges>
 #include <set>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "base/algorithm.hpp"
@@ -43,9 +45,13 @@ void require_unchanged(const graph::Model& model) {
 }
 
 GraphIndex::GraphIndex(graph::Model model)
-    : model_(std::move(model)), nodes_(model_.node_count), constant_producers_(model_.values.size()) {
+    : model_(std::move(model)),
+      nodes_(model_.node_count),
+      inputs_(model_.node_count),
+      constant_producers_(model_.values.size()) {
   const std::vector<const graph::Node*> nodes = graph::all_nodes(model_.main);
   refuse_unknown_operators(model_, nodes, packages_);
+  note_inputs(model_.main);
   const auto is_constant = [&](graph::ValueId value) {
     return value == graph::absent || model_.values[value].constant || constant_producers_[value] != nullptr;
   };
@@ -64,17 +70,33 @@ void GraphIndex::blame(std::int32_t node, const Error& error) const {
   throw Error(error.kind(), fmt::format("{}: {}", describe(node), error.what()));
 }
 
+void GraphIndex::note_inputs(const graph::Graph& graph) {
+  std::unordered_map<graph::ValueId, graph::ValueId> shaped_like;
+  for (const graph::Node& node : graph.nodes) {
+    for (const auto& [name, attribute] : node.attributes) {
+      if (const auto* nested = std::get_if<std::shared_ptr<const graph::Graph>>(&attribute))
+        note_inputs(**nested);
+    }
+    inputs_[node.id] = node.inputs;
+    if (!node.domain.empty() || node.inputs.empty() || node.outputs.empty()) continue;
+    const auto known = shaped_like.find(node.inputs.front());
+    const graph::ValueId origin = known == shaped_like.end() ? node.inputs.front() : known->second;
+    if (node.op_type == "Shape" || node.op_type == "Size") inputs_[node.id].front() = origin;
+    if (node.op_type.starts_with("Scatter")) shaped_like[node.outputs.front()] = origin;
+  }
+}
+
 std::vector<Task> GraphIndex::tasks_of(const graph::Graph& graph) const {
   std::unordered_set<graph::ValueId> needed(graph.outputs.begin(), graph.outputs.end());
   const auto is_wanted = [&](graph::ValueId value) {
     return value != graph::absent && needed.contains(value) && constant_producers_[value] == nullptr;
   };
   std::vector<Task> tasks;
-  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
-    if (std::ranges::none_of(node->outputs, is_wanted)) continue;
-    tasks.push_back({node->id});
-    needed.insert(node->inputs.begin(), node->inputs.end());
-    needed.insert(node->captures.begin(), node->captures.end());
+  for (const graph::Node& node : std::views::reverse(graph.nodes)) {
+    if (std::ranges::none_of(node.outputs, is_wanted)) continue;
+    tasks.push_back({node.id});
+    needed.insert(inputs_of(node).begin(), inputs_of(node).end());
+    needed.insert(node.captures.begin(), node.captures.end());
   }
   std::ranges::reverse(tasks);
   return tasks;

@@ -28,6 +28,10 @@ class GraphIndex {
   /// Throws the error, with the name of the node before its message.
   [[noreturn]] void blame(std::int32_t node, const Error& error) const;
 
+  /// The node's inputs, except that the shape of a scatter's result is read from the data that went into it.
+  /// So `x[mask] = y` makes nothing wait that needs only the shape of x.
+  const std::vector<graph::ValueId>& inputs_of(const graph::Node& node) const { return inputs_[node.id]; }
+
   /// The node that makes the value, if it does so from constants alone. Such a node is traced by each slice
   /// that needs it, so that a weight behind a Cast or a Transpose stays a weight.
   const graph::Node* constant_producer(graph::ValueId value) const { return constant_producers_[value]; }
@@ -39,9 +43,12 @@ class GraphIndex {
   ResumePoint start_of(const graph::Graph& graph, std::span<const graph::ValueId> captures = {}) const;
 
  private:
+  void note_inputs(const graph::Graph& graph);
+
   graph::Model model_;
   packages::Resolver packages_;
   std::vector<const graph::Node*> nodes_;
+  std::vector<std::vector<graph::ValueId>> inputs_;
   std::vector<const graph::Node*> constant_producers_;
 };
 

@@ -95,7 +95,7 @@ class Tracer {
     if (task.node == last_task) return start_.outputs;
     const graph::Node& node = graph_.node(task.node);
     if (task.part != Part::Whole) return branch_of(node, task.part).outputs;
-    std::vector<ValueId> needs = node.inputs;
+    std::vector<ValueId> needs = graph_.inputs_of(node);
     if (is_loop(node)) append(needs, passed_captures(node));
     std::erase(needs, graph::absent);
     return needs;
@@ -150,7 +150,7 @@ class Tracer {
       return;
     }
     const auto carried = carried_.extract(node.id);
-    ops::Operation operation(node, builder_, lookup(part == Part::Whole ? node.inputs : needs),
+    ops::Operation operation(node, builder_, lookup(part == Part::Whole ? graph_.inputs_of(node) : needs),
                              carried ? carried.mapped() : ops::Carried());
     if (is_if(node) && part == Part::Whole) return choose_branch(operation);
 
@@ -252,7 +252,7 @@ class Tracer {
       if (task.part == Part::Whole) append(needed, graph_.node(task.node).captures);
     }
     std::ranges::sort(needed);
-    needed.erase(std::unique(needed.begin(), needed.end()), needed.end());
+    needed.erase(std::ranges::unique(needed).begin(), needed.end());
     return needed;
   }
 

@@ -36,6 +36,8 @@ def run_on_many_sizes(checked):
         "y = Compress<axis = 0>(x, positive)",
         "r = Range(start, count, step)  y = Cast<to = 1>(r)",
         "y = Slice(x, zero, counts)",
+        "y, at = TopK(x, counts)",
+        "r = Floor(x)  y = Unique(r)",
         "y = ConstantOfShape(counts)",
         "y = Tile(x, counts)",
         "pads = Concat<axis = 0>(counts, one)  y = Pad(x, pads)",
@@ -83,6 +85,17 @@ def test_a_size_that_depends_on_another_needs_its_own_cut():
     assert checked.counts("slices", "compiles") == (3, 3)
 
 
+def test_the_shape_of_a_masked_assignment_does_not_wait_for_it():
+    body = """
+        found = NonZero(positive)  at = Transpose(found)  picked = GatherND(x, at)  new = Neg(picked)
+        once = ScatterND(x, at, new)  y = ScatterND(once, at, picked)
+        shape = Shape(y)  mask = Expand(positive, shape)  again = NonZero(mask)
+    """
+    checked = Checked(graph(body, "float[] y, int64[] again"))
+    run_on_many_sizes(checked)
+    assert checked.counts("slices") == (2,)
+
+
 def test_values_cross_a_cut_that_they_take_no_part_in():
     body = "early = Exp(x)  y = Compress(x, positive)  twin = Identity(early)  same = Identity(x)"
     checked = Checked(graph(body, "float[] early, float[] y, float[] twin, float[] same"))
@@ -95,6 +108,24 @@ def test_a_computed_size_that_no_output_needs_costs_nothing():
     checked = Checked(graph("unused = NonZero(x)  y = Neg(x)"))
     checked(x=noise(4))
     assert checked.counts("slices") == (1,)
+
+
+def test_a_detector_that_filters_and_then_suppresses_its_boxes():
+    checked = Checked("""
+        detector (float[n, 8] features, float[8, 5] head) => (float[] boxes, float[] scores)
+            <int64[2] parts = {4, 1}, float least = {0.3}, int64[1] most = {20}, float[1] overlap = {0.2},
+             int64[1] flat = {-1}, int64[3] as_boxes = {1, -1, 4}, int64[3] as_scores = {1, 1, -1},
+             int64 last = {2}> {
+            raw = MatMul(features, head)  corners, logits = Split<axis = 1>(raw, parts)
+            column = Sigmoid(logits)  odds = Reshape(column, flat)  likely = Greater(odds, least)
+            b = Compress<axis = 0>(corners, likely)  s = Compress(odds, likely)
+            b3 = Reshape(b, as_boxes)  s3 = Reshape(s, as_scores)
+            found = NonMaxSuppression(b3, s3, most, overlap)  kept = Gather<axis = 1>(found, last)
+            boxes = Gather(b, kept)  scores = Gather(s, kept)
+        }""")
+    for count in (30, 9, 200, 77):
+        assert 0 < len(checked(features=noise(count, 8), head=noise(8, 5))["scores"]) < count
+    assert checked.counts("slices", "compiles") == (3, 3)
 
 
 def test_an_error_after_a_cut_names_its_node_and_does_no_harm():
