@@ -86,6 +86,30 @@ def test_a_fork_while_another_thread_calls_and_compiles():
     """)
 
 
+def test_hits_go_on_while_a_compile_is_stuck(monkeypatch):
+    monkeypatch.setenv("RABBET_DUMP", "1")
+    run("""
+    import fcntl, select
+
+    model = check(rabbet.load("m.onnx", specialize=False))
+    # The next compile prints more than this pipe holds, and so cannot end until the pipe is read.
+    dump, stderr = os.pipe()
+    fcntl.fcntl(dump, fcntl.F_SETPIPE_SZ, 4096)
+    os.dup2(stderr, 2)
+    miss = threading.Thread(target=check, args=(model, 3))
+    miss.start()
+    select.select([dump], [], [])
+
+    for rows in range(200):
+        check(model, rows=rows)
+    compiles = model.stats()["compiles"]
+    while miss.is_alive():
+        if select.select([dump], [], [], 0.01)[0]:
+            os.read(dump, 4096)
+    assert (compiles, model.stats()["compiles"]) == (1, 2)
+    """)
+
+
 @pytest.mark.parametrize("cpus", [1, 2])
 def test_three_models_share_one_team_that_fits_the_affinity_mask(cpus, monkeypatch):
     if len(os.sched_getaffinity(0)) < cpus:
