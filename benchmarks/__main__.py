@@ -1,6 +1,8 @@
 """The command line of `./dev bench`."""
 
 import argparse
+import dataclasses
+import json
 import os
 import sys
 from pathlib import Path
@@ -8,6 +10,7 @@ from pathlib import Path
 from benchmarks import engines, report
 from benchmarks.matmul import PRODUCTS
 from benchmarks.measure import Settings, measure
+from benchmarks.overheads import measure_overheads
 from benchmarks.workloads import WORKLOADS
 
 
@@ -16,7 +19,13 @@ def parse_arguments() -> argparse.Namespace:
         prog="./dev bench", description="Times Rabbet beside ONNX Runtime and OpenVINO."
     )
     add = parser.add_argument
-    add("report", nargs="?", choices=["workloads", "matmul"], default="workloads", help="default: workloads")
+    add(
+        "report",
+        nargs="?",
+        choices=["workloads", "matmul", "overheads"],
+        default="workloads",
+        help="default: workloads",
+    )
     add("--workloads", nargs="+", choices=WORKLOADS, default=WORKLOADS, metavar="NAME", help="of %(choices)s")
     add("--engines", nargs="+", choices=engines.ENGINES, default=engines.ENGINES, help="default: all")
     add("--threads", nargs="+", type=int, default=[1, 2], metavar="N", help="default: 1 2")
@@ -38,6 +47,12 @@ def main() -> int:
     settings = Settings(list(arguments.engines), arguments.rounds, arguments.seed, arguments.avx2)
     if settings.avx2:
         engines.hold_to_avx2()
+    if arguments.report == "overheads":
+        overheads = measure_overheads(settings.rounds)
+        print(report.overheads(overheads))
+        if arguments.json:
+            arguments.json.write_text(json.dumps([dataclasses.asdict(row) for row in overheads], indent=2))
+        return 0
     if arguments.report == "matmul":
         workloads, describe = PRODUCTS, report.matmul
     else:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 from benchmarks.engines import AVX2_CAVEAT, SUBJECT
 from benchmarks.measure import EngineResult, Result, Settings
+from benchmarks.overheads import Overhead
 
 Row = dict[str, str]
 _NOTHING = "-"
@@ -30,6 +31,14 @@ def matmul(results: list[Result], settings: Settings) -> str:
         _table(results, _peak_row),
         _notes(results, settings),
     )
+
+
+def overheads(figures: list[Overhead]) -> str:
+    def row(figure: Overhead) -> Row:
+        most = _NOTHING if figure.most is None else f"{figure.most:g} {figure.unit}"
+        return {"overhead": figure.name, "measured": f"{figure.value:.1f} {figure.unit}", "most": most}
+
+    return _sections("The median round, on one CPU.", _markdown([row(figure) for figure in figures]))
 
 
 def as_json(results: list[Result], settings: Settings) -> str:
@@ -101,7 +110,10 @@ def _duration(seconds: float | None) -> str:
 
 
 def _table(results: list[Result], make_row: Callable[[Result], Row]) -> str:
-    rows = [{"workload": r.workload, "threads": str(r.threads)} | make_row(r) for r in results]
+    return _markdown([{"workload": r.workload, "threads": str(r.threads)} | make_row(r) for r in results])
+
+
+def _markdown(rows: list[Row]) -> str:
     widths = {title: max(len(title), *(len(row[title]) for row in rows)) for title in rows[0]}
     header = [{title: title for title in widths}, {title: "-" * width for title, width in widths.items()}]
     return "\n".join(
