@@ -19,9 +19,9 @@ std::string to_string(const Explanation::Variant& variant, int number) {
     return fmt::format("chain {:<3} {:<11} {}", kernel.chain, kernel.kind,
                        join(kernel.nodes, ", ", std::identity()));
   });
-  return fmt::format("  variant {}{}: {} hits, {} bytes of code, an arena of {} bytes\n", number,
-                     variant.pinned ? " (pinned)" : "", variant.hits, variant.code_bytes,
-                     variant.arena_bytes) +
+  return fmt::format("  variant {}{}: {} hit{}, {} bytes of code, an arena of {} bytes\n", number,
+                     variant.pinned ? " (pinned)" : "", variant.hits, variant.hits == 1 ? "" : "s",
+                     variant.code_bytes, variant.arena_bytes) +
          section("    ", "guard", variant.guard) + section("    ", "ends because", variant.ends) +
          section("    ", "specialised for", variant.specializations) + section("    ", "kernels", kernels);
 }

@@ -15,6 +15,7 @@
     archive(__VA_ARGS__);                                                                  \
   }
 
+// NOLINTBEGIN(misc-use-internal-linkage): cereal finds each in the namespace of its type.
 namespace rabbet {
 RABBET_STORED(Digest, high, low)
 RABBET_STORED(InputForm, dtype, rank)
@@ -46,6 +47,7 @@ RABBET_STORED(GuardRecord::Condition, text, symbols, tape)
 RABBET_STORED(GuardRecord, inputs, input_names, symbols, conditions)
 RABBET_STORED(Image::WeightPlace, pack, offset)
 RABBET_STORED(Image, guard, executable, objects, weights, exit, fixed, hints)
+// NOLINTEND(misc-use-internal-linkage)
 
 std::string serialize(const Image& image) {
   std::ostringstream stream;

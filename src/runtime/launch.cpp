@@ -58,8 +58,8 @@ class Run {
           const LaunchList::Pointer& pointer = list_.pointers[launch.first_pointer + j];
           const std::int64_t offset =
               pointer.offset + part * pointer.thread_bytes - block.row_begin * pointer.row_bytes;
-          pointers[j] = reinterpret_cast<void*>(reinterpret_cast<std::intptr_t>(bases_[pointer.base]) +
-                                                offset);  // NOLINT(performance-no-int-to-ptr)
+          const auto base = reinterpret_cast<std::intptr_t>(bases_[pointer.base]);
+          pointers[j] = reinterpret_cast<void*>(base + offset);  // NOLINT(performance-no-int-to-ptr)
         }
         if (launch.package) {
           run_package(i, block, pointers, pointers[count - 1]);
