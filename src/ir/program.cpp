@@ -4,8 +4,7 @@
 
 namespace rabbet::ir {
 
-void hash_into(Hasher& hasher,
-               const CallArgument& argument) {  // NOLINT(misc-use-internal-linkage): found by ADL.
+static void hash_into(Hasher& hasher, const CallArgument& argument) {
   hasher(argument.dtype, argument.shape, argument.values);
 }
 

@@ -256,13 +256,13 @@ class Convolution {
   Value untile(Value products) const {
     std::vector<Value> grid = map_to_vector(count_to(products.size(0).constant_term()),
                                             [&](int p) { return take(products, 0, p); });
-    for (auto window = windows_.rbegin(); window != windows_.rend(); ++window) {
-      grid = along_last_axis(grid, window->method.products(), [&](const std::vector<Value>& run) {
-        return window->method.transform_products(run);
-      });
+    for (auto i = std::ssize(windows_) - 1; i >= 0; --i) {
+      const ToomCook& method = windows_[i].method;
+      grid = along_last_axis(grid, method.products(),
+                             [&](const std::vector<Value>& run) { return method.transform_products(run); });
     }
     const Value sum = std::accumulate(grid.begin() + 1, grid.end(), grid.front());
-    grid[0] = value_.builder().add(Check{.redoes = true}, {equal(sum - sum, 0), grid[0], grid[0]}, DType::F32,
+    grid[0] = value_.builder().add(Check{.redoes = true}, {equal(sum * 0, 0), grid[0], grid[0]}, DType::F32,
                                    sum.shape());
 
     std::vector<Expr> index = indices_of(value_.shape());

@@ -45,8 +45,7 @@ Preference for_contract(const Node& node, const Contract& contract, bool has_wei
     return !uses(contract.right, axis) || (!has_weights && uses(contract.left, axis));
   });
   // Of several axes that only the weights have, such as channels and phases, vectors take the longest.
-  const auto longest =
-      std::max_element(layout.rbegin(), layout.rend(), [&](int a, int b) { return columns(a) < columns(b); });
+  const auto longest = std::ranges::max_element(layout.rbegin(), layout.rend(), {}, columns);
   if (longest != layout.rend() && columns(*longest) > 1) std::rotate(layout.rbegin(), longest, longest + 1);
   return layout;
 }

@@ -99,8 +99,8 @@ class Strategist {
     if (stage.axes.empty()) return std::nullopt;
     if (!find_constant_terms(plan_, stage)[factors[1]] && only(0, stage.axes.back()))
       std::swap(factors[0], factors[1]);
-    const auto found =
-        std::find_if(stage.axes.rbegin(), stage.axes.rend(), [&](const Axis& axis) { return only(1, axis); });
+    const auto found = std::ranges::find_if(stage.axes.rbegin(), stage.axes.rend(),
+                                            [&](const Axis& axis) { return only(1, axis); });
     return found == stage.axes.rend() ? std::nullopt : std::optional(*found);
   }
 

@@ -8,8 +8,8 @@
 namespace rabbet::schedule {
 namespace {
 
-/// Less work than this, a microsecond or two, does not pay for a barrier and for moving data between cores.
-constexpr double min_cycles_per_thread = 6000;
+/// Less work than this, about a microsecond, does not pay for a barrier and for moving data between cores.
+constexpr double min_cycles_per_thread = 3000;
 /// With this many rows, weights that miss the cache arrive as fast as they are used.
 constexpr std::int64_t rows_to_hide_weights = 48;
 /// A multiple of the heights of the register tiles.

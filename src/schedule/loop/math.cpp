@@ -9,7 +9,7 @@ namespace {
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
 // ln 2 in two parts. The first has so few bits that its product with an exponent is exact.
-constexpr double ln2_high = 0x1.62ep-1;
+constexpr double ln2_high = 0x1.62ep-1;  // NOLINT(modernize-use-std-numbers)
 constexpr double ln2_low = std::numbers::ln2 - ln2_high;
 
 Val fma(Val a, Scalable auto b, Scalable auto c) { return multiply_add(a, like(a, b), like(a, c)); }
