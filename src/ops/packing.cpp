@@ -48,11 +48,20 @@ Value join_digits(Value digits, int axis, std::int64_t radix, std::int64_t count
                 {axis + 1});
 }
 
-/// The reverse, of which the first `kept` digits are returned.
+/// The `count` lowest digits of each number, along an axis of size 1.
+Value digits_of(Value numbers, int axis, std::int64_t radix, std::int64_t count) {
+  ir::Builder& builder = numbers.builder();
+  if (!std::has_single_bit(static_cast<std::uint64_t>(radix)))
+    return apply(Op::Rem, numbers / place_values(builder, numbers.rank(), axis, radix, count), radix);
+  // A division is checked in every call, so only shifts let weights be unpacked once.
+  const Value places = iota(builder, with_axis_replaced(Shape(numbers.rank(), 1), axis, {count}), axis);
+  return (numbers >> (places * std::countr_zero(static_cast<std::uint64_t>(radix)))) & (radix - 1);
+}
+
+/// The reverse of join_digits, of which the first `kept` digits are returned.
 Value split_digits(Value numbers, int axis, std::int64_t radix, std::int64_t count, const Expr& kept) {
-  const Value wide = unsqueeze(cast(numbers, DType::I64), Axes{axis + 1});
   const Value digits =
-      apply(Op::Rem, wide / place_values(wide.builder(), wide.rank(), axis + 1, radix, count), radix);
+      digits_of(unsqueeze(cast(numbers, DType::I64), Axes{axis + 1}), axis + 1, radix, count);
   return slice(merge_axes(digits, axis, axis + 1), axis, 0, kept);
 }
 

@@ -63,7 +63,9 @@ Value lower_dft(Operation& op) {
 }
 
 Value lower_stft(Operation& op) {
-  const Value x = with_rank(op.float_input(0), 3, "the signal");
+  // PyTorch's exporter leaves out the last axis of a real signal, and ONNX Runtime lets it.
+  const Value signal = op.float_input(0);
+  const Value x = signal.rank() == 2 ? unsqueeze(signal, Axes{2}) : with_rank(signal, 3, "the signal");
   const Expr step = op.scalar(op.input(1));
   const Value window = op.optional_input(2);
   const Value stated = op.optional_input(3);
