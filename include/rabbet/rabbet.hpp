@@ -35,6 +35,8 @@ class RABBET_API Model {
 
   const std::vector<TensorInfo>& inputs() const;
   const std::vector<TensorInfo>& outputs() const;
+  /// The file's metadata_props.
+  const std::map<std::string, std::string>& metadata() const;
 
   /// Takes tensors in the order of inputs(), reads them in place, and returns those of outputs().
   std::vector<Tensor> run(std::span<const Tensor> inputs) const;

@@ -56,6 +56,12 @@ nb::list describe(const std::vector<TensorInfo>& infos) {
   return described;
 }
 
+nb::dict metadata_of(const BoundModel& bound) {
+  nb::dict entries;
+  for (const auto& [key, value] : bound.model().metadata()) entries[to_python(key)] = to_python(value);
+  return entries;
+}
+
 /// Loading, waiting, and anything else that may block, lets other threads run.
 auto without_gil(const auto& work) {
   const nb::gil_scoped_release unlocked;
@@ -110,6 +116,7 @@ void define(nb::module_& module) {
            "name.")
       .def_prop_ro("inputs", [](const BoundModel& bound) { return describe(bound.model().inputs()); })
       .def_prop_ro("outputs", [](const BoundModel& bound) { return describe(bound.model().outputs()); })
+      .def_prop_ro("metadata", metadata_of)
       .def("pin", &BoundModel::pin,
            "Runs the model, and pins the variants that served the call: they are tried first, and never "
            "evicted.")

@@ -54,6 +54,7 @@ Model Model::from_bytes(std::span<const std::byte> onnx, const Options& options)
 
 const std::vector<TensorInfo>& Model::inputs() const { return engine_->inputs(); }
 const std::vector<TensorInfo>& Model::outputs() const { return engine_->outputs(); }
+const std::map<std::string, std::string>& Model::metadata() const { return engine_->metadata(); }
 
 std::vector<Tensor> Model::run(std::span<const Tensor> inputs) const {
   return run_in_order(*engine_, inputs, false);

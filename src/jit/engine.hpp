@@ -19,6 +19,7 @@ class Engine {
 
   const std::vector<TensorInfo>& inputs() const { return inputs_; }
   const std::vector<TensorInfo>& outputs() const { return outputs_; }
+  const std::map<std::string, std::string>& metadata() const { return graph_.model().metadata; }
 
   /// With `pins`, the variants that serve the call are pinned.
   std::vector<Tensor> run(std::span<const Tensor> inputs, bool pins = false);
