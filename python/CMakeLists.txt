@@ -15,7 +15,7 @@ install(TARGETS rabbet_python rabbet LIBRARY DESTINATION rabbet COMPONENT python
 
 # Links to the sources make the build folder an importable package that is never out of date.
 file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/rabbet rabbet/*.py*
-     rabbet/py.typed)
+     rabbet/py.typed rabbet/onnxruntime)
 file(MAKE_DIRECTORY ${package})
 foreach(module ${modules})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/rabbet/${module} ${package}/${module} SYMBOLIC)

@@ -10,7 +10,8 @@ from onnx.backend.test.case.node import collect_testcases
 
 import rabbet
 from node_models import assert_close, documented_operators
-from text_models import DTYPES, load
+from rabbet import onnx_backend
+from text_models import DTYPES
 
 with warnings.catch_warnings():
     warnings.simplefilter("ignore")
@@ -63,11 +64,6 @@ def with_open_sizes(model):
     return model
 
 
-def outputs_of(model, inputs):
-    feeds = {value.name: x for value, x in zip(model.graph.input, inputs, strict=True)}
-    return list(load(model, threads=1).run(feeds).values())
-
-
 def parameter(case):
     reasons = [reason for names, reason in KNOWN_MISSES.items() if re.fullmatch(names, case.name)]
     marks = [pytest.mark.xfail(reason=reason, raises=AssertionError) for reason in reasons]
@@ -81,11 +77,9 @@ def cases(supported):
 @pytest.mark.parametrize("sizes", ["fixed", "open"])
 @pytest.mark.parametrize("case", cases(supported=True))
 def test_passes(case, sizes):
+    model = onnx_backend.prepare(case.model if sizes == "fixed" else with_open_sizes(case.model), threads=1)
     for inputs, expected in case.data_sets:
-        actual = outputs_of(
-            case.model if sizes == "fixed" else with_open_sizes(case.model), as_arrays(inputs)
-        )
-        for ours, theirs in zip(actual, as_arrays(expected), strict=True):
+        for ours, theirs in zip(model.run(inputs), as_arrays(expected), strict=True):
             if is_random(case):
                 assert (ours.dtype, ours.shape) == (theirs.dtype, theirs.shape)
             else:
@@ -97,4 +91,4 @@ def test_passes(case, sizes):
 @pytest.mark.parametrize("case", cases(supported=False))
 def test_is_refused(case):
     with pytest.raises(rabbet.UnsupportedError):
-        outputs_of(case.model, case.data_sets[0][0])
+        onnx_backend.run_model(case.model, case.data_sets[0][0])
