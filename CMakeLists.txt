@@ -30,7 +30,7 @@ rabbet_layer(base fmt::fmt spdlog::spdlog)
 rabbet_layer(shape rabbet_base)
 rabbet_layer(graph rabbet_base)
 rabbet_layer(onnx rabbet_graph)
-rabbet_layer(packages rabbet_graph rabbet_builtin)
+rabbet_layer(packages rabbet_graph rabbet_builtin ${CMAKE_DL_LIBS})
 rabbet_layer(ir rabbet_shape)
 rabbet_layer(ops rabbet_ir rabbet_packages)
 rabbet_layer(passes rabbet_ir)
@@ -47,6 +47,13 @@ add_library(rabbet SHARED $<TARGET_OBJECTS:rabbet_api> $<TARGET_OBJECTS:rabbet_b
 target_include_directories(rabbet PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(rabbet PRIVATE rabbet_api)
 target_compile_features(rabbet PUBLIC cxx_std_20)
+
+# The aclnn resolver and the tiling test bench, for programs that want no compiler in them.
+add_library(rabbet_standalone SHARED $<TARGET_OBJECTS:rabbet_packages> $<TARGET_OBJECTS:rabbet_base>)
+target_include_directories(rabbet_standalone PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(rabbet_standalone PRIVATE rabbet_packages)
+target_compile_features(rabbet_standalone PUBLIC cxx_std_20)
+set_target_properties(rabbet_standalone PROPERTIES OUTPUT_NAME rabbet_packages)
 
 if(RABBET_CLI)
   add_subdirectory(src/cli)

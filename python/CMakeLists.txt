@@ -7,11 +7,16 @@ set(package ${CMAKE_CURRENT_BINARY_DIR}/rabbet)
 
 file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp)
 nanobind_add_module(rabbet_python NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
-target_link_libraries(rabbet_python PRIVATE rabbet rabbet_base Python::NumPy)
+target_link_libraries(rabbet_python PRIVATE rabbet rabbet_standalone rabbet_base Python::NumPy)
 target_compile_definitions(rabbet_python PRIVATE RABBET_VERSION="${PROJECT_VERSION}")
 set_target_properties(rabbet_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package}
                                                INSTALL_RPATH $ORIGIN)
-install(TARGETS rabbet_python rabbet LIBRARY DESTINATION rabbet COMPONENT python)
+install(TARGETS rabbet_python rabbet rabbet_standalone LIBRARY DESTINATION rabbet COMPONENT python)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include DESTINATION rabbet COMPONENT python)
+if(RABBET_CLI)
+  set_target_properties(rabbet_cli PROPERTIES INSTALL_RPATH $ORIGIN/..)
+  install(TARGETS rabbet_cli RUNTIME DESTINATION rabbet/bin COMPONENT python)
+endif()
 
 # Links to the sources make the build folder an importable package that is never out of date.
 file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/rabbet rabbet/*.py*
@@ -20,3 +25,5 @@ file(MAKE_DIRECTORY ${package})
 foreach(module ${modules})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/rabbet/${module} ${package}/${module} SYMBOLIC)
 endforeach()
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include ${package}/include SYMBOLIC)
+file(CREATE_LINK ${PROJECT_BINARY_DIR}/bin ${package}/bin SYMBOLIC)

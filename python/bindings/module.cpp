@@ -8,6 +8,7 @@
 #include "arrays.hpp"
 #include "model.hpp"
 #include "text.hpp"
+#include "tiling.hpp"
 
 namespace nb = nanobind;
 
@@ -131,6 +132,7 @@ void define(nb::module_& module) {
 
   module.def("load_file", load_file);
   module.def("load_bytes", load_bytes);
+  define_tiling(module);
 }
 
 }  // namespace

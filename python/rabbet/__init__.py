@@ -9,6 +9,7 @@ from rabbet.errors import (
     OutOfMemoryError,
     UnsupportedError,
 )
+from rabbet.installed import get_include, get_library_dir
 from rabbet.loading import load
 from rabbet.signature import TensorInfo
 
@@ -22,5 +23,7 @@ __all__ = [
     "TensorInfo",
     "UnsupportedError",
     "__version__",
+    "get_include",
+    "get_library_dir",
     "load",
 ]

@@ -1,5 +1,5 @@
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Protocol, TypeAlias, final
 
 import numpy as np
@@ -40,3 +40,63 @@ class Model:
 
 def load_file(path: str | os.PathLike[str], options: Options, /) -> Model: ...
 def load_bytes(onnx: bytes, options: Options, /) -> Model: ...
+
+@final
+class Platform:
+    name: str
+    family: str
+    cores: int
+    cube_cores: int
+    vector_cores: int
+    vector_bytes: int
+    vector_registers: int
+    ub_bytes: int
+    l1_bytes: int
+    l0a_bytes: int
+    l0b_bytes: int
+    l0c_bytes: int
+    l2_bytes: int
+
+def platform(name: str | os.PathLike[str], /) -> Platform: ...
+def platform_names() -> list[str]: ...
+
+@final
+class Argument:
+    def __init__(
+        self,
+        dtype: str,
+        shape: Sequence[int],
+        format: str,
+        stored_shape: Sequence[int] | None,
+        stored_format: str | None,
+        values: bytes | None,
+        /,
+    ) -> None: ...
+
+@final
+class TilingContext:
+    platform: Platform
+    node_name: str
+    opset: int
+    data_capacity: int
+    workspace_capacity: int
+    def __init__(
+        self,
+        inputs: list[list[Argument]],
+        outputs: list[list[Argument]],
+        attributes: dict[str, object],
+        compile_info: bytes | None,
+        /,
+    ) -> None: ...
+
+@final
+class TilingFunction:
+    @property
+    def package(self) -> str: ...
+    def parse(self, text: str | None, platform: Platform, /) -> bytes: ...
+    def tile(self, context: TilingContext, /) -> tuple[int, int, bytes, list[int]]: ...
+
+@final
+class TilingRegistry:
+    def __init__(self, library: str | os.PathLike[str] = ..., /) -> None: ...
+    def find(self, name: str, /) -> TilingFunction: ...

@@ -5,6 +5,7 @@ import os
 
 from rabbet import _native
 from rabbet.errors import InvalidInputError, UnsupportedError
+from rabbet.installed import announce_packages
 
 
 def _count(name: str, value: int, least: int, bits: int) -> int:
@@ -53,6 +54,7 @@ def load(
     if max_code_bytes is not None:
         options.max_code_bytes = _count("max_code_bytes", max_code_bytes, least=1, bits=64)
 
+    announce_packages()
     if isinstance(path_or_bytes, str | os.PathLike):
         return _native.load_file(path_or_bytes, options)
     if isinstance(path_or_bytes, bytes | bytearray | memoryview):

@@ -4,8 +4,22 @@ find_library(zip_library zip REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(rabbet_cli ${sources})
-target_link_libraries(rabbet_cli PRIVATE rabbet rabbet_base CLI11::CLI11 nlohmann_json::nlohmann_json ${zip_library})
+target_link_libraries(rabbet_cli PRIVATE rabbet rabbet_packages CLI11::CLI11 nlohmann_json::nlohmann_json ${zip_library})
 target_compile_definitions(rabbet_cli PRIVATE RABBET_VERSION="${PROJECT_VERSION}")
 set_target_properties(rabbet_cli PROPERTIES OUTPUT_NAME rabbet RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 # Parsing flags needs no speed, and optimising CLI11 doubles the time to compile it.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+# What `rabbet new-package` writes, as pairs of a path and a raw string.
+file(GLOB_RECURSE templates CONFIGURE_DEPENDS package_template/*.in)
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/rabbet/plugin/*)
+list(APPEND headers ${PROJECT_SOURCE_DIR}/include/rabbet/plugin.h ${PROJECT_SOURCE_DIR}/include/rabbet/plugin.hpp)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${templates} ${headers})
+foreach(source ${templates} ${headers})
+  file(READ ${source} text)
+  file(RELATIVE_PATH path ${PROJECT_SOURCE_DIR} ${source})
+  string(REGEX REPLACE "^src/cli/package_template/(.*)\\.in$" "\\1" path ${path})
+  string(APPEND embedded "{\"${path}\", R\"file(${text})file\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT package_template.inc CONTENT "@embedded@" @ONLY)
+target_include_directories(rabbet_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -4,6 +4,7 @@
 #include <iostream>
 
 #include "cli/commands.hpp"
+#include "cli/package_commands.hpp"
 
 namespace rabbet::cli {
 namespace {
@@ -95,6 +96,63 @@ void add_cache(CLI::App& app) {
       ->type_name("SIZE");
 }
 
+void add_searches(CLI::App& app) {
+  const auto arguments = std::make_shared<SearchArguments>();
+  const auto add = [&](const char* name, const char* summary, void (*perform)(const SearchArguments&)) {
+    CLI::App* command = app.add_subcommand(name, summary)->callback([=] { perform(*arguments); });
+    command->add_flag("--cann", arguments->cann, "Look in the CANN installation that ASCEND_* name");
+    add_json(*command, arguments->json);
+    return command;
+  };
+  add("packages", "List the operator packages, the first to be asked first", list_packages);
+  add("which", "Say which library serves an operator, and why the others do not", which)
+      ->add_option("name", arguments->name, "Such as TopK or com.example.Scale; with --cann, aclnnAdd")
+      ->required();
+}
+
+void add_tile(CLI::App& app) {
+  const auto arguments = std::make_shared<TileArguments>();
+  CLI::App* command = app.add_subcommand("tile", "Run a package operator's tiling function")->callback([=] {
+    tile(*arguments);
+  });
+  const auto add = [&](const char* flags, auto& value, const char* type, const char* help) {
+    return command->add_option(flags, value, help)->type_name(type)->allow_extra_args(false);
+  };
+  const auto natural = CLI::NonNegativeNumber.description("");
+  tiling::Context& context = arguments->context;
+  add("name", arguments->name, "TEXT", "Such as TopK or com.example.Scale")->required();
+  add("-l,--library", arguments->library, "FILE",
+      "Take it from this library (default: the one that a model would use)");
+  add("-i,--input", arguments->inputs, "ARGUMENT", "Each that the operator declares, in order");
+  add("-o,--output", arguments->outputs, "ARGUMENT", "Likewise");
+  add("-a,--attribute", arguments->attributes, "NAME=VALUE", "The value is JSON, or else a string");
+  add("-p,--platform", arguments->platform, "NAME",
+      "host, a CPU such as zen5, a chip such as Ascend910B1, or an .ini file");
+  add("--cores", arguments->cores, "N", "In place of the platform's");
+  add("--compile-text", arguments->compile_text, "TEXT",
+      "What the parse function reads (default: the operator's own)");
+  add("--node-name", context.node_name, "TEXT", "The name of the node");
+  add("--opset", context.opset, "N", "The version of the operator's domain (default: 1)");
+  add("--data-capacity", context.data_capacity, "BYTES", "The most tiling data (default: 65536)")
+      ->check(natural);
+  add("--workspace-capacity", context.workspace_capacity, "N", "The most workspaces (default: 16)")
+      ->check(natural);
+  add_json(*command, arguments->json);
+  command->footer(
+      "An ARGUMENT is DTYPE:SHAPE[:FORMAT[:STORED_SHAPE[:STORED_FORMAT]]], such as float32:8x100. A constant "
+      "adds "
+      "=1,2 or =@raw.bin, or is an .npy file. One that is left out is none. One that starts with + is a "
+      "further instance of the last.");
+}
+
+void add_new_package(CLI::App& app) {
+  const auto name = std::make_shared<std::string>();
+  app.add_subcommand("new-package", "Write a working operator package to a new folder")
+      ->callback([=] { new_package(*name); })
+      ->add_option("name", *name, "Of the folder, and of its operators' domain")
+      ->required();
+}
+
 int dispatch(int count, char** words) {
   CLI::App app("Runs ONNX models whose shapes change from call to call.", "rabbet");
   app.set_version_flag("--version", "rabbet " RABBET_VERSION);
@@ -105,6 +163,9 @@ int dispatch(int count, char** words) {
   add_with_samples(app, "explain", "Show the slices, guards, misses and kernels of some sample calls",
                    explain);
   add_cache(app);
+  add_searches(app);
+  add_tile(app);
+  add_new_package(app);
   try {
     app.parse(count, words);
   } catch (const CLI::ParseError& error) {

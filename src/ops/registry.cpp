@@ -37,6 +37,13 @@ const Operator* find_operator(const graph::Node& node) {
 
 bool is_supported(const graph::Node& node) { return find_operator(node) != nullptr; }
 
+graph::Node node_for(std::string_view name) {
+  const std::size_t dot = name.rfind('.');
+  if (dot == std::string_view::npos) return {.op_type = std::string(name), .opset = newest_opset};
+  return {
+      .domain = std::string(name.substr(0, dot)), .op_type = std::string(name.substr(dot + 1)), .opset = 1};
+}
+
 Values lower(Operation& operation) {
   const Operator* entry = find_operator(operation.node());
   ensure(entry != nullptr, "an unsupported operator is traced");

@@ -1,15 +1,95 @@
 #include "packages/implementation.hpp"
 
+#include <cstring>
+
 #include "base/algorithm.hpp"
+#include "base/error.hpp"
+#include "base/mapped_file.hpp"
+#include "packages/elf_file.hpp"
+#include "packages/library.hpp"
 
 extern "C" const RabbetPackage* rabbet_builtin_package();
 
 namespace rabbet::packages {
+namespace {
+
+/// The fields that an older package lacks are zero.
+template <class Struct>
+Struct widened(const Struct* given) {
+  Struct copy{};
+  if (given != nullptr) std::memcpy(&copy, given, std::min(given->struct_size, sizeof copy));
+  return copy;
+}
+
+template <class T>
+bool each_has(std::span<const T> items, const auto& field) {
+  return items.empty() || (items.data() != nullptr && std::ranges::all_of(items, [&](const T& item) {
+                             return std::invoke(field, item) != nullptr;
+                           }));
+}
+
+/// What the table lacks of what its line in the manifest promises.
+std::optional<std::string_view> shortfall(const Implementation& entry, const Manifest::Entry* promised) {
+  if (promised == nullptr) return "a line in the manifest";
+  if (promised->tiling_version != entry.table.tiling_version) return "the manifest's tiling version";
+  if (!each_has(entry.inputs(), &RabbetPort::name) || !each_has(entry.outputs(), &RabbetPort::name) ||
+      !each_has(entry.attributes(), std::identity()))
+    return "a name for each input, output and attribute";
+  if (entry.table.tile == nullptr) return "a tiling function";
+  if (!promised->has_all_phases) return std::nullopt;
+  if (entry.table.shape == nullptr) return "a shape function";
+  if (entry.kernels().empty() || !each_has(entry.kernels(), &RabbetKernel::run)) return "a kernel";
+  return std::nullopt;
+}
+
+std::vector<Implementation> operators_in(const RabbetPackage& package, Implementation common) {
+  return map_to_vector(std::span(package.operators, package.operator_count),
+                       [&](const RabbetOperator* table) {
+                         common.table = widened(table);
+                         return common;
+                       });
+}
+
+}  // namespace
+
+std::optional<Implementation> find_among(std::span<const Implementation> operators, std::string_view name) {
+  const auto found = std::ranges::find(
+      operators, name, [](const Implementation& entry) { return std::string_view(entry.table.name); });
+  return found != operators.end() ? std::optional(*found) : std::nullopt;
+}
 
 std::vector<Implementation> builtin_operators() {
-  const RabbetPackage& package = *rabbet_builtin_package();
-  return map_to_vector(std::span(package.operators, package.operator_count),
-                       [](const RabbetOperator* table) { return Implementation{"built-in", *table}; });
+  return operators_in(*rabbet_builtin_package(), {"built-in"});
+}
+
+std::optional<Implementation> find_builtin(std::string_view name) {
+  return find_among(builtin_operators(), name);
+}
+
+std::vector<Implementation> load_operators(const std::string& package, const std::filesystem::path& path,
+                                           const Manifest& manifest) {
+  const auto refuse = [&](const std::string& reason) {
+    unsupported("the library '{}': {}", path.string(), reason);
+  };
+  const std::shared_ptr<void> library = open_library(path);
+  const RabbetPackage* table =
+      reinterpret_cast<decltype(&rabbet_package)>(find_symbol(library, entry_point))(RABBET_ABI_VERSION);
+  if (table == nullptr || table->abi_version != manifest.abi_version)
+    refuse(fmt::format("it has no table for ABI version {}", RABBET_ABI_VERSION));
+
+  auto operators = operators_in(
+      widened(table),
+      {.package = package, .build = digest_of_bytes(MappedFile(path).bytes()), .library = library});
+  for (const Implementation& entry : operators) {
+    if (entry.table.name == nullptr) refuse("an operator lacks its name, or its struct_size");
+    if (const auto lacks = shortfall(entry, manifest.find(entry.table.name)))
+      refuse(fmt::format("{} lacks {}", entry.table.name, *lacks));
+  }
+  for (const auto& [name, promised] : manifest.operators) {
+    if (!find_among(operators, name))
+      refuse(fmt::format("{} is in its manifest, and not in its table", name));
+  }
+  return operators;
 }
 
 }  // namespace rabbet::packages

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <filesystem>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -9,6 +11,10 @@
 #include "rabbet/plugin.h"
 
 namespace rabbet::packages {
+
+inline constexpr const char* entry_point = "rabbet_package";
+
+struct Manifest;
 
 /// One package's entry for an operator.
 struct Implementation {
@@ -31,5 +37,12 @@ struct Served {
 
 /// The operators of the package that is linked into Rabbet.
 std::vector<Implementation> builtin_operators();
+std::optional<Implementation> find_builtin(std::string_view name);
+
+/// Loads a library, and checks its table against its manifest.
+std::vector<Implementation> load_operators(const std::string& package, const std::filesystem::path& path,
+                                           const Manifest& manifest);
+
+std::optional<Implementation> find_among(std::span<const Implementation> operators, std::string_view name);
 
 }  // namespace rabbet::packages

@@ -1,13 +1,12 @@
 #pragma once
 
-#include <optional>
-
 #include "packages/implementation.hpp"
-#include "packages/memo.hpp"
+#include "packages/loader.hpp"
 
 namespace rabbet::packages {
 
-/// Operators by name. Any number of threads may use it.
+/// Rabbet's package operators by name, as the environment had them when it was made. Any number of threads
+/// may use it. A library is loaded once, when an operator of it is first asked for.
 class Registry {
  public:
   /// Null if no package has the operator.
@@ -17,8 +16,12 @@ class Registry {
   }
 
  private:
-  static std::optional<Served> load(std::string_view name);
+  std::optional<Served> load(std::string_view name) const;
+  Implementation load_from(const Package& package, const std::filesystem::path& library,
+                           std::string_view name) const;
 
+  Loader loader_{Installation::Rabbet};
+  Memo<std::vector<Implementation>> libraries_;
   Memo<std::optional<Served>> served_;
 };
 

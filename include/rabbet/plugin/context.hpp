@@ -36,6 +36,11 @@ class Context {
  public:
   explicit Context(RabbetHost* host) : host_(host) {}
 
+  /// A rule of the operator, which it is the user's error to break.
+  void require(bool condition, const auto&... message) const {
+    if (!condition) fail(RABBET_INVALID_INPUT, message...);
+  }
+
   void log(const std::string& message) const { host_->log(host_, RABBET_LOG_INFO, message.c_str()); }
   void warn(const std::string& message) const { host_->log(host_, RABBET_LOG_WARNING, message.c_str()); }
 

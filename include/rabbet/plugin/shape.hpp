@@ -88,10 +88,7 @@ class ShapeContext : public NodeContext {
   /// The exact value, so every other value compiles again: for axes, not for sizes.
   std::int64_t pin(Size size) const { return raw_->pin(raw_, size.raw()); }
 
-  /// A rule of the operator, which it is the user's error to break.
-  void require(bool condition, const auto&... message) const {
-    if (!condition) fail(RABBET_INVALID_INPUT, message...);
-  }
+  using Context::require;
   void require(Size condition, const auto&... message) const { require(expect(condition), message...); }
 
   void set_output(std::size_t position, RabbetDType dtype, const Shape& shape) const {

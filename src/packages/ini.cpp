@@ -1,0 +1,83 @@
+#include "packages/ini.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+#include "base/error.hpp"
+#include "base/mapped_file.hpp"
+
+namespace rabbet::packages {
+namespace {
+
+constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
+bool same_name(std::string_view a, std::string_view b) {
+  return std::ranges::equal(
+      a, b, [](unsigned char x, unsigned char y) { return std::tolower(x) == std::tolower(y); });
+}
+
+std::string unquoted(std::string_view value) {
+  const bool is_quoted = value.size() >= 2 && value.starts_with('"') && value.ends_with('"');
+  return std::string(is_quoted ? value.substr(1, value.size() - 2) : value);
+}
+
+}  // namespace
+
+std::string read_file(const std::filesystem::path& path) {
+  try {
+    const MappedFile file(path);
+    return {reinterpret_cast<const char*>(file.bytes().data()), file.bytes().size()};
+  } catch (const std::system_error& error) {
+    invalid_input("cannot read '{}': {}", path.string(), error.code().message());
+  }
+}
+
+std::string_view trim(std::string_view text) {
+  constexpr std::string_view spaces = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(spaces), text.size()));
+  return text.substr(0, text.find_last_not_of(spaces) + 1);
+}
+
+std::vector<std::string> split(std::string_view text, char separator) {
+  std::vector<std::string> parts(1);
+  for (const char letter : text) {
+    if (letter == separator) {
+      parts.emplace_back();
+    } else {
+      parts.back() += letter;
+    }
+  }
+  return parts;
+}
+
+Ini::Ini(const std::filesystem::path& path) {
+  std::string text = read_file(path);
+  if (text.find('\0') != std::string::npos) invalid_input("it is not UTF-8 text; is it UTF-16?");
+  if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
+
+  std::string section;
+  int number = 0;
+  for (const std::string& whole : split(text, text.find('\n') != std::string::npos ? '\n' : '\r')) {
+    ++number;
+    const std::string_view line = trim(std::string_view(whole).substr(0, whole.find('#')));
+    if (line.starts_with('[') && line.ends_with(']')) {
+      section = trim(line.substr(1, line.size() - 2));
+    } else if (const auto equals = line.find('='); equals != std::string_view::npos) {
+      entries_.push_back({section, std::string(trim(line.substr(0, equals))),
+                          unquoted(trim(line.substr(equals + 1))), number});
+    }
+  }
+}
+
+const Ini::Entry* Ini::find(std::string_view section, std::string_view key) const {
+  const Entry* found = nullptr;
+  for (const Entry& entry : entries_) {
+    if (!same_name(entry.key, key) || (!section.empty() && !same_name(entry.section, section))) continue;
+    if (found != nullptr && found->value != entry.value)
+      invalid_input("lines {} and {} give {} different values", found->line, entry.line, key);
+    found = &entry;
+  }
+  return found;
+}
+
+}  // namespace rabbet::packages
