@@ -7,6 +7,7 @@
 
 #include "arrays.hpp"
 #include "model.hpp"
+#include "operator.hpp"
 #include "text.hpp"
 #include "tiling.hpp"
 
@@ -132,6 +133,7 @@ void define(nb::module_& module) {
 
   module.def("load_file", load_file);
   module.def("load_bytes", load_bytes);
+  define_operator(module);
   define_tiling(module);
 }
 

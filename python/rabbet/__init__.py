@@ -1,6 +1,6 @@
 """Runs ONNX models whose shapes change from call to call."""
 
-from rabbet._native import Model, __version__
+from rabbet._native import Model, Operator, Plan, __version__
 from rabbet.errors import (
     Error,
     InternalError,
@@ -19,7 +19,9 @@ __all__ = [
     "InvalidInputError",
     "InvalidModelError",
     "Model",
+    "Operator",
     "OutOfMemoryError",
+    "Plan",
     "TensorInfo",
     "UnsupportedError",
     "__version__",

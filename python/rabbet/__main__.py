@@ -9,7 +9,7 @@ from rabbet.installed import announce_packages
 
 def main() -> None:
     announce_packages()
-    command = Path(__file__).with_name("bin") / "rabbet"
+    command = str(Path(__file__).with_name("bin") / "rabbet")
     os.execv(command, [command, *sys.argv[1:]])
 
 

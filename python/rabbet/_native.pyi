@@ -100,3 +100,28 @@ class TilingFunction:
 class TilingRegistry:
     def __init__(self, library: str | os.PathLike[str] = ..., /) -> None: ...
     def find(self, name: str, /) -> TilingFunction: ...
+
+_Input: TypeAlias = NDArray[Any] | np.generic | _DLPack | None
+
+@final
+class Plan:
+    @property
+    def workspace_size(self) -> int: ...
+    @property
+    def outputs(self) -> list[TensorInfo]: ...
+    def launch(
+        self, workspace: NDArray[Any], inputs: Sequence[_Input], outputs: Sequence[NDArray[Any]]
+    ) -> None: ...
+
+@final
+class Operator:
+    def __init__(
+        self,
+        name: str,
+        attributes: dict[str, Any] | None = None,
+        *,
+        outputs: int = 1,
+        opset: int | None = None,
+        threads: int | None = None,
+    ) -> None: ...
+    def plan(self, inputs: Sequence[_Input]) -> Plan: ...

@@ -2,86 +2,12 @@
 
 #include <cstring>
 
+#include "api/c_boundary.hpp"
 #include "base/algorithm.hpp"
-#include "base/dtype.hpp"
-#include "base/error.hpp"
-#include "rabbet/rabbet.h"
 #include "rabbet/rabbet.hpp"
 
 namespace rabbet {
 namespace {
-
-/// Of a fixed size, so that reporting a lack of memory needs none.
-thread_local std::array<char, 4096> last_error;
-
-RabbetStatus status_of(ErrorKind kind) {
-  switch (kind) {
-    case ErrorKind::InvalidModel: return RABBET_INVALID_MODEL;
-    case ErrorKind::InvalidInput: return RABBET_INVALID_INPUT;
-    case ErrorKind::Unsupported: return RABBET_UNSUPPORTED;
-    case ErrorKind::OutOfMemory: return RABBET_OUT_OF_MEMORY;
-    case ErrorKind::Internal: break;
-  }
-  return RABBET_FAILED;
-}
-
-RabbetStatus report(ErrorKind kind, const char* message) {
-  std::strncpy(last_error.data(), message, last_error.size() - 1);
-  return status_of(kind);
-}
-
-RabbetStatus with_status(const auto& work) {
-  try {
-    work();
-    return RABBET_OK;
-  } catch (const Error& error) {
-    return report(error.kind(), error.what());
-  } catch (const std::bad_alloc&) {
-    return report(ErrorKind::OutOfMemory, "out of memory");
-  } catch (const std::exception& error) {
-    return report(ErrorKind::Internal, error.what());
-  }
-}
-
-template <class T>
-T* required(T* pointer, std::string_view name) {
-  if (pointer == nullptr) invalid_input("{} is NULL", name);
-  return pointer;
-}
-
-template <class T>
-std::span<const T> required(const T* elements, std::size_t count, std::string_view name) {
-  return {count == 0 ? nullptr : required(elements, name), count};
-}
-
-/// Gives the caller what `make` returns, or NULL if it fails.
-template <class Handle>
-RabbetStatus hand_over(Handle** handle, const auto& make) {
-  return with_status([&] {
-    *required(handle, "the place for the result") = nullptr;
-    *handle = new Handle(make());
-  });
-}
-
-/// The caller's struct, which may come from an older header or a newer one.
-template <class Struct>
-std::span<const std::byte> bytes_of(const Struct* given, std::string_view name) {
-  const std::size_t size = required(given, name)->struct_size;
-  if (size < sizeof(size)) invalid_input("the struct_size of {} is {}; expected its sizeof", name, size);
-  return {reinterpret_cast<const std::byte*>(given), size};
-}
-
-/// Fields that the caller's header lacks are zero. Those that ours lacks must be.
-template <class Struct>
-Struct as_current_version(const Struct* given, std::string_view name) {
-  const std::span bytes = bytes_of(given, name);
-  const std::size_t shared = std::min(bytes.size(), sizeof(Struct));
-  if (std::ranges::any_of(bytes.subspan(shared), [](std::byte byte) { return byte != std::byte{}; }))
-    unsupported("a field of {} that is newer than this library", name);
-  Struct current{};
-  std::memcpy(&current, given, shared);
-  return current;
-}
 
 Options options_from(const RabbetOptions* pointer) {
   if (pointer == nullptr) return {};
@@ -92,26 +18,6 @@ Options options_from(const RabbetOptions* pointer) {
   if (given.max_variants != 0) options.max_variants = given.max_variants;
   if (given.max_code_bytes != 0) options.max_code_bytes = given.max_code_bytes;
   return options;
-}
-
-Tensor tensor_from(const RabbetTensor* pointer) {
-  const RabbetTensor given = as_current_version(pointer, "an input");
-  const std::optional<DType> dtype = dtype_from_onnx(given.dtype);
-  if (!dtype) invalid_input("the dtype of an input is {}; expected a RabbetDType", given.dtype);
-  const Dims shape(required(given.shape, given.rank, "the shape of an input"));
-  Tensor tensor = Tensor::borrow(*dtype, shape, given.data);
-  if (tensor.element_count() > 0) required(given.data, "the data of an input");
-  if (given.strides != nullptr) tensor.strides = Dims(std::span(given.strides, given.rank));
-  return tensor;
-}
-
-RabbetTensor view_of(const Tensor& tensor) {
-  return {.struct_size = sizeof(RabbetTensor),
-          .dtype = static_cast<RabbetDType>(tensor.dtype),
-          .rank = tensor.shape.size(),
-          .shape = tensor.shape.begin(),
-          .strides = tensor.strides.begin(),
-          .data = tensor.data};
 }
 
 /// A RabbetTensorInfo, and the sizes that it points to. Moving it leaves them where they are.
@@ -147,8 +53,6 @@ struct RabbetResults {
   std::vector<Tensor> tensors;
   std::vector<RabbetTensor> views = map_to_vector(tensors, view_of);
 };
-
-const char* rabbet_last_error() { return last_error.data(); }
 
 RabbetStatus rabbet_load_file(const char* path, const RabbetOptions* options, RabbetModel** model) {
   return hand_over(

@@ -1,5 +1,4 @@
-#include <new>
-
+#include "api/errors.hpp"
 #include "base/algorithm.hpp"
 #include "jit/background.hpp"
 #include "jit/engine.hpp"
@@ -8,20 +7,6 @@
 
 namespace rabbet {
 namespace {
-
-/// So that every error that leaves the library is a rabbet::Error.
-template <class Function>
-auto translating_errors(const Function& function) {
-  try {
-    return function();
-  } catch (const Error&) {
-    throw;
-  } catch (const std::bad_alloc&) {
-    fail(ErrorKind::OutOfMemory, "out of memory");
-  } catch (const std::exception& error) {
-    bug(error.what());
-  }
-}
 
 std::string names_of(const std::vector<TensorInfo>& infos) {
   return join(infos, ", ", [](const TensorInfo& info) { return fmt::format("'{}'", info.name); });

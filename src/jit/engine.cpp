@@ -39,10 +39,7 @@ Engine::Engine(graph::Model model, const Options& options)
       disk_(DiskCache::open(graph_, settings_)),
       variants_(options),
       start_(variants_.point_at(graph_.start_of(graph_.model().main))),
-      contexts_({settings_.threads, [this](std::int32_t node, auto inputs, auto outputs) {
-                   return graph_.packages().tile(graph_.node(node), inputs, outputs, settings_.platform,
-                                                 settings_.threads);
-                 }}) {}
+      contexts_(machine_for(graph_, settings_)) {}
 
 Engine::~Engine() { background::withdraw(this); }
 

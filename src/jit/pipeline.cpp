@@ -137,4 +137,15 @@ std::unique_ptr<CompiledSlice> Compiler::replay(const ResumePoint& point, const 
   return run(point, generic.fixed, assumptions, request);
 }
 
+runtime::Machine machine_for(const GraphIndex& graph, const Settings& settings) {
+  return {settings.threads, [&](std::int32_t node, auto inputs, auto outputs) {
+            try {
+              return graph.packages().tile(graph.node(node), inputs, outputs, settings.platform,
+                                           settings.threads);
+            } catch (const Error& error) {
+              graph.blame(node, error);
+            }
+          }};
+}
+
 }  // namespace rabbet::jit

@@ -41,4 +41,7 @@ class Compiler {
   WeightStore& weights_;
 };
 
+/// What the graph's launches are planned for. It refers to both arguments.
+runtime::Machine machine_for(const GraphIndex& graph, const Settings& settings);
+
 }  // namespace rabbet::jit

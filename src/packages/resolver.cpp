@@ -1,9 +1,10 @@
 #include "packages/resolver.hpp"
 
+#include <fmt/core.h>
+
 #include <bit>
 
 #include "base/algorithm.hpp"
-#include "base/error.hpp"
 #include "packages/phases.hpp"
 #include "packages/platforms.hpp"
 #include "packages/registry.hpp"
@@ -67,15 +68,11 @@ std::unique_ptr<Launchable> Resolver::tile(const graph::Node& node, std::span<co
   for (const int i : count_to(inputs.size())) add(context.inputs, served.main.inputs(), i, inputs[i]);
   for (const int i : count_to(written.size()))
     add(context.outputs, served.main.outputs(), written[i], outputs[i]);
-  try {
-    const tiling::Bytes& compile_info =
-        state_->compile_infos.get(fmt::format("{} {} {}", served.main.table.name, platform.name, threads),
-                                  [&] { return run_parse(served.tiler, {.platform = context.platform}); });
-    return std::make_unique<TiledCall>(served, std::move(context), compile_info,
-                                       outputs.size() > written.size());
-  } catch (const Error& error) {
-    throw Error(error.kind(), fmt::format("{} node '{}': {}", node.op_type, node.name, error.what()));
-  }
+  const tiling::Bytes& compile_info =
+      state_->compile_infos.get(fmt::format("{} {} {}", served.main.table.name, platform.name, threads),
+                                [&] { return run_parse(served.tiler, {.platform = context.platform}); });
+  return std::make_unique<TiledCall>(served, std::move(context), compile_info,
+                                     outputs.size() > written.size());
 }
 
 }  // namespace rabbet::packages

@@ -1,7 +1,5 @@
 #include "runtime/context.hpp"
 
-#include <x86intrin.h>
-
 #include "base/checked.hpp"
 #include "base/memory.hpp"
 
@@ -56,8 +54,7 @@ std::optional<Fault> Context::run(const Runnable& runnable, std::span<const std:
     output.data = memory.get();
     output.owner = std::move(memory);
   }
-  // The clock is the seed: unlike the state of a generator, it is not copied by a fork.
-  return launch(list, bases_, __rdtsc() + (reinterpret_cast<std::uintptr_t>(this) << 20));
+  return launch(list, bases_, fresh_seed(this));
 }
 
 void Context::trim() {

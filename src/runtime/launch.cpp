@@ -2,6 +2,7 @@
 
 #include <alloca.h>
 #include <fmt/core.h>
+#include <x86intrin.h>
 
 #include <mutex>
 #include <utility>
@@ -110,6 +111,11 @@ std::optional<Fault> launch(const LaunchList& list, std::span<std::byte* const> 
     run.as_thread(0, nullptr);
   }
   return run.fault();
+}
+
+// The clock is the seed: unlike the state of a generator, it is not copied by a fork.
+std::uint64_t fresh_seed(const void* caller) {
+  return __rdtsc() + (reinterpret_cast<std::uintptr_t>(caller) << 20);
 }
 
 }  // namespace rabbet::runtime

@@ -17,4 +17,7 @@ struct Fault {
 /// it returns the earliest.
 std::optional<Fault> launch(const LaunchList& list, std::span<std::byte* const> bases, std::uint64_t seed);
 
+/// `caller` is any address that tells apart the calls that run at once.
+std::uint64_t fresh_seed(const void* caller);
+
 }  // namespace rabbet::runtime
