@@ -30,6 +30,7 @@ RabbetStatus phase(typename Typed::Raw* raw) noexcept {
   }
 }
 
+// NOLINTBEGIN(readability-redundant-member-init): without them, GCC warns authors who leave a field out.
 /// RabbetOperator, with spans for its arrays.
 struct Definition {
   const char* name = nullptr;
@@ -43,6 +44,7 @@ struct Definition {
   RabbetStatus (*tile)(RabbetTilingContext*) = nullptr;
   std::span<const RabbetKernel> kernels = {};
 };
+// NOLINTEND(readability-redundant-member-init)
 
 constexpr RabbetOperator define(const Definition& given) {
   return {.struct_size = sizeof(RabbetOperator),

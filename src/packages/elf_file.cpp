@@ -2,7 +2,6 @@
 
 #include <elf.h>
 
-#include <cstring>
 #include <sstream>
 
 #include "base/checked.hpp"
@@ -33,7 +32,7 @@ Bytes part_of(Bytes bytes, std::uint64_t offset, std::uint64_t size) {
 template <class T>
 std::vector<T> array_in(Bytes bytes) {
   std::vector<T> items(bytes.size() / sizeof(T));
-  if (!items.empty()) std::memcpy(items.data(), bytes.data(), items.size() * sizeof(T));
+  bytes.copy(reinterpret_cast<char*>(items.data()), items.size() * sizeof(T));
   return items;
 }
 

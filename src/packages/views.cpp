@@ -43,7 +43,8 @@ template <class Stored>
 void NodeView::add(const std::string& name, std::int32_t kind, std::vector<Stored> values) {
   const auto array = std::make_shared<std::vector<Stored>>(std::move(values));
   arrays_.push_back(array);
-  attributes_.add({sizeof(RabbetAttribute), name.c_str(), kind, array->size(), array->data()});
+  attributes_.add(
+      {sizeof(RabbetAttribute), name.c_str(), kind, array->size(), static_cast<const void*>(array->data())});
 }
 
 NodeView::NodeView(const std::string& name, const char* type, std::int64_t opset,
