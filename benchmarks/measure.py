@@ -17,6 +17,7 @@ from benchmarks.workloads import Workload
 
 LEAST_SCALING = 0.9
 """Threads whose FMA peak is under this share of as many separate cores' are sharing a core."""
+_WARM_STARTS = 3
 _TRIES_PER_ROUND = 3
 _SPIN_SECONDS = 0.05
 """Longer than any engine's idle threads spin."""
@@ -78,6 +79,10 @@ def measure(workload: Workload, threads: int, settings: Settings) -> Result:
         def start(engine: str, cache: str) -> Worker:
             return Worker(partial(Bench, engine, workload, threads, settings.seed, Path(caches, cache)))
 
+        def start_up(engine: str) -> float:
+            with start(engine, engine) as fresh:
+                return fresh.call(Bench.startup)
+
         if SUBJECT in engines:
             with _noting_failure(engines[SUBJECT]), start(SUBJECT, "check") as checker:
                 result.accuracy = checker.call(Bench.accuracy)
@@ -89,8 +94,7 @@ def measure(workload: Workload, threads: int, settings: Settings) -> Result:
             with _noting_failure(engine):
                 engine.cold_start = workers[name].call(Bench.startup)
                 workers[name].call(Bench.time_stream, 0)
-                with start(name, name) as second:
-                    engine.warm_start = second.call(Bench.startup)
+                engine.warm_start = statistics.median(start_up(name) for _ in range(_WARM_STARTS))
 
         streams = _run_rounds(workers, result, settings)
         for name, engine in _working(engines):

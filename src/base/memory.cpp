@@ -41,4 +41,6 @@ std::shared_ptr<std::byte> allocate_pages(std::int64_t count) {
   return {static_cast<std::byte*>(memory), [mapped](std::byte* start) { munmap(start, mapped); }};
 }
 
+void prefault(std::byte* pages, std::int64_t count) { madvise(pages, count, MADV_POPULATE_WRITE); }
+
 }  // namespace rabbet

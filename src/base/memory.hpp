@@ -16,4 +16,8 @@ std::shared_ptr<std::byte> allocate_bytes(std::int64_t count);
 /// touch can take five times as long for each byte, which a first call pays for.
 std::shared_ptr<std::byte> allocate_pages(std::int64_t count);
 
+/// Has the system supply the first `count` bytes of such memory now, in one step and not a fault for each
+/// page.
+void prefault(std::byte* pages, std::int64_t count);
+
 }  // namespace rabbet

@@ -22,10 +22,6 @@ const graph::Graph& branch_of(const graph::Node& node, Part part) {
   return node.subgraph(part == Part::TakeThen ? "then_branch" : "else_branch");
 }
 
-bool is_one_of(const graph::Node& node, std::initializer_list<std::string_view> types) {
-  return node.domain.empty() && contains(types, node.op_type);
-}
-
 class Tracer {
  public:
   Tracer(const GraphIndex& graph, const ResumePoint& start, Assumptions& assumptions)
@@ -74,7 +70,6 @@ class Tracer {
 
   Value lookup(ValueId id) {
     if (id == graph::absent) return {};
-    if (const auto stand_in = shaped_as_.find(id); stand_in != shaped_as_.end()) return stand_in->second;
     const auto& constant = graph_.model().values[id].constant;
     return constant ? builder_.constant(*constant, digest_of(id)) : values_.at(id);
   }
@@ -103,15 +98,10 @@ class Tracer {
 
   void visit(const Task& task) {
     const std::vector<ValueId> needs = needs_of(task);
-    const bool reads_only_shapes =
-        task.node != last_task && is_one_of(graph_.node(task.node), {"Shape", "Size"});
-    const auto is_missing = [&](ValueId id) {
-      return unknown_.contains(id) && !(reads_only_shapes && shaped_as_.contains(id));
-    };
-    if (std::ranges::any_of(needs, is_missing)) return postpone(task);
+    if (std::ranges::any_of(needs, [&](ValueId id) { return unknown_.contains(id); })) return postpone(task);
     for (const ValueId id : needs) {
       const graph::Node* producer = graph_.constant_producer(id);
-      if (producer != nullptr && !values_.contains(id) && !unknown_.contains(id))
+      if (producer != nullptr && !values_.contains(id))
         return append(stack_, std::array{task, Task{producer->id}});
     }
     if (task.node == last_task) return;
@@ -134,11 +124,6 @@ class Tracer {
     waiting_.push_back(task);
     const graph::Node& node = graph_.node(task.node);
     unknown_.insert(node.outputs.begin(), node.outputs.end());
-    // A scatter has the shape of its data wherever its updates go, so what needs only that need not wait.
-    if (!is_one_of(node, {"ScatterND", "ScatterElements"}) || node.inputs.empty() || node.outputs.empty())
-      return;
-    if (values_.contains(node.inputs[0]) || shaped_as_.contains(node.inputs[0]))
-      shaped_as_[node.outputs[0]] = lookup(node.inputs[0]);
   }
 
   void trace_node(const graph::Node& node, Part part, const std::vector<ValueId>& needs) {
@@ -273,9 +258,8 @@ class Tracer {
 
   std::vector<Task> stack_;  ///< The next task is the last.
   std::unordered_map<ValueId, Value> values_;
-  std::unordered_set<ValueId> unknown_;           ///< Not to be had in this slice.
-  std::unordered_set<ValueId> must_be_carried_;   ///< Not to be had again by tracing constants.
-  std::unordered_map<ValueId, Value> shaped_as_;  ///< For some of the unknown ones, a tensor of their shape.
+  std::unordered_set<ValueId> unknown_;          ///< Not to be had in this slice.
+  std::unordered_set<ValueId> must_be_carried_;  ///< Not to be had again by tracing constants.
   std::map<std::int32_t, ops::Carried> carried_;
   std::vector<Task> waiting_;
   std::vector<const graph::Node*> loops_;

@@ -11,7 +11,8 @@ Value sum(Value x, const Axes& axes) { return reduce(Op::Add, x, axes, /*keep_ax
 Value greatest(Value x, const Axes& axes) { return reduce(Op::Max, x, axes, /*keep_axes=*/true); }
 
 Value mean(Value x, const Axes& axes) {
-  return sum(x, axes) / product(map_to_vector(axes, [&](int axis) { return x.size(axis); }));
+  // The mean of nothing is 0, as in ONNX Runtime.
+  return sum(x, axes) / max(product(map_to_vector(axes, [&](int axis) { return x.size(axis); })), 1);
 }
 
 Value norm(Value x, const Axes& axes, std::int64_t p) {

@@ -41,6 +41,7 @@ std::optional<Fault> Context::run(const Runnable& runnable, std::span<const std:
     arena_bytes_ = 0;
     arena_ = allocate_pages(bytes);
     arena_bytes_ = bytes;
+    prefault(arena_.get(), list.arena_bytes);
   }
   recently_needed_ = std::max(recently_needed_, list.arena_bytes);
 

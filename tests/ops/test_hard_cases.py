@@ -19,7 +19,15 @@ def test_a_product_over_nothing_is_zero():
 
 @pytest.mark.parametrize(
     ("name", "identity"),
-    [("Sum", 0), ("Prod", 1), ("Max", -np.inf), ("Min", np.inf), ("L2", 0), ("LogSumExp", -np.inf)],
+    [
+        ("Sum", 0),
+        ("Mean", 0),
+        ("Prod", 1),
+        ("Max", -np.inf),
+        ("Min", np.inf),
+        ("L2", 0),
+        ("LogSumExp", -np.inf),
+    ],
 )
 def test_an_empty_reduction_gives_its_identity(name, identity):
     assert_same(result(f"Reduce{name}", floats(3, 0), [1]), np.full((3, 1), identity, "float32"))

@@ -15,7 +15,15 @@ using schedule::TermId;
 using Kind = Term::Kind;
 
 /// Hardware prefetchers lose track of many interleaved streams, and of those that pause between tiles.
-constexpr std::int64_t prefetch_distance = 4096;
+Expr prefetch_distance(const Stage& stage, const Term& access) {
+  constexpr std::int64_t page = 4096;
+  const auto* tile = std::get_if<schedule::Tiled>(&stage.strategy);
+  if (tile == nullptr || stage.row_rank == 0) return page;
+  // An epilogue goes down the rows of one panel.
+  return max(stride_along(access.expr, stage.row_axes().back().id).value_or(0) *
+                 (2 * tile->rows * size_of(access.dtype)),
+             page);
+}
 
 }  // namespace
 
@@ -122,9 +130,10 @@ Terms::Access Terms::access(const Term& term) {
     return scope.address(frame_.buffer(term.id), term.expr, size_of(term.dtype));
   };
   const Val mask = active(term);
+  const auto distance = [&] { return first_lane_.integer(prefetch_distance(frame_.stage(), term)); };
   if (stride == Expr(1)) {
     const Address first = address(first_lane_);
-    if (term.streams) builder_.prefetch({first.base, first.displacement + prefetch_distance});
+    if (term.streams) builder_.prefetch({first.base + distance(), first.displacement});
     return {first, lanes_.count, mask};
   }
   const Address addresses = address(stride == Expr(0) ? first_lane_ : all_lanes_);

@@ -22,9 +22,17 @@ using schedule::Tiled;
 
 /// The rows that go past each panel together. They, and their partial sums, stay in the cache meanwhile.
 constexpr std::int64_t block_rows = 192;
-/// The terms in a part of the sum. So few keep the rounding error small, and a part of a panel in the
-/// first-level cache, for about 2% of the time of a large product.
-constexpr std::int64_t part_length = 96;
+
+/// The terms in a part of the sum. Short parts have half the rounding error, and keep the weights in the
+/// first-level cache for the few tiles that want them. Long ones are 5% faster in a large matrix product.
+Expr part_length_of(const Stage& stage) {
+  constexpr std::int64_t short_part = 96;
+  constexpr std::int64_t long_part = 384;
+  constexpr std::int64_t many_rows = 48;
+  const bool is_one_matrix = stage.inner.size() == 1 && std::ssize(stage.axes) == stage.row_rank + 1;
+  if (!is_one_matrix) return short_part;
+  return select(stage.rows() >= many_rows && stage.inner[0].extent > 2 * short_part, long_part, short_part);
+}
 
 /// The inner axes cut into parts, each of which is some runs of some steps.
 struct Parts {
@@ -33,6 +41,7 @@ struct Parts {
     if (inner.size() == 1) inner.insert(inner.begin(), stage.new_axis(1));
     run = inner.end()[-2];
     step = inner.back();
+    const Expr part_length = part_length_of(stage);
     const Expr length = max(step.extent, 1);
     const Axis piece = stage.new_axis(ceil_div(length, part_length));
     const Expr piece_length = ceil_div(length, piece.extent);
