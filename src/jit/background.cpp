@@ -116,6 +116,10 @@ class Queue {
 /// For programs whose main thread leaves all the calls to others.
 [[gnu::constructor]] void on_library_load() { Queue::close_when_main_exits(); }
 
+// Made as the library loads: a fork that is already under way would not call a handler that is registered
+// later.
+[[maybe_unused]] const Queue& made_early = Queue::instance();
+
 }  // namespace
 
 void submit(std::function<void()> job) { Queue::instance().push({nullptr, std::move(job)}); }

@@ -124,9 +124,11 @@ Engine::Match Engine::handle_miss(ExecutionPoint& point, std::span<const Fixed> 
 }
 
 const CompiledSlice& Engine::without_shortcuts(const ExecutionPoint& point, Variant& variant) {
+  if (variant.has_code_without_shortcuts) return *variant.without_shortcuts;
   const std::scoped_lock lock(miss_mutex_);
   if (!variant.without_shortcuts)
     variant.without_shortcuts = compiler_.without_shortcuts(point.resume, variant.slice->image());
+  variant.has_code_without_shortcuts = true;
   return *variant.without_shortcuts;
 }
 

@@ -36,6 +36,7 @@ struct Variant : std::enable_shared_from_this<Variant> {
 
   std::shared_ptr<const CompiledSlice> slice;
   std::unique_ptr<const CompiledSlice> without_shortcuts;  ///< Made when a call first needs it.
+  std::atomic<bool> has_code_without_shortcuts = false;
   ExecutionPoint* next = nullptr;
   std::vector<ExecutionPoint*> loop_bodies;
   bool has_dynamic_sizes = false;

@@ -43,6 +43,10 @@ Rolls& rolls() {
 
 Roll& roll_of(ForkSafeMutex::Rank rank) { return rolls()[static_cast<std::size_t>(rank)]; }
 
+// Made as the library loads: a fork that is already under way would not call a handler that is registered
+// later.
+[[maybe_unused]] const Rolls& made_early = rolls();
+
 }  // namespace
 
 ForkSafeMutex::ForkSafeMutex(Rank rank) : rank_(rank) {

@@ -7,6 +7,7 @@
 #include <mutex>
 #include <utility>
 
+#include "runtime/relay.hpp"
 #include "runtime/team.hpp"
 
 namespace rabbet::runtime {
@@ -19,22 +20,14 @@ class Run {
   Run(const LaunchList& list, std::span<std::byte* const> bases, std::uint64_t seed)
       : list_(list), bases_(bases), seed_(seed) {}
 
-  /// Without a barrier, the one thread does every thread's part.
-  void as_thread(int thread, Barrier* barrier) {
+  void through_phases(const auto& run_phase) {
     auto** pointers = static_cast<void**>(alloca(sizeof(void*) * list_.most_pointers));
     loop::Block block{.seed = seed_};
-    bool others_were_working = false;
     for (const LaunchList::Section& section : list_.sections) {
       for (block.step = 0; block.step < section.steps; ++block.step) {
         for (std::size_t i = section.first_phase; i < section.end_phase; ++i) {
           const Phase& phase = list_.phases[i];
-          const int threads = phase.split.threads;
-          if (barrier == nullptr) {
-            for (int part = 0; part < threads; ++part) run_part(phase, part, block, pointers);
-            continue;
-          }
-          if (std::exchange(others_were_working, threads > 1) || threads > 1) barrier->meet(list_.threads);
-          if (thread < threads) run_part(phase, thread, block, pointers);
+          run_phase(phase.split.threads, [&](int part) { run_part(phase, part, block, pointers); });
         }
       }
     }
@@ -102,13 +95,24 @@ class Run {
   std::size_t faulty_launch_ = 0;
 };
 
+bool run_together(Run& run, int threads) {
+  const std::span claims(static_cast<Relay::Claim*>(alloca(sizeof(Relay::Claim) * threads)), threads);
+  std::uninitialized_default_construct(claims.begin(), claims.end());
+  Relay relay(claims);
+  return run_on_team(threads, [&](int thread) {
+    Relay::Runner runner(relay, thread);
+    run.through_phases([&](int parts, const auto& work) { runner.run_phase(parts, work); });
+  });
+}
+
 }  // namespace
 
 std::optional<Fault> launch(const LaunchList& list, std::span<std::byte* const> bases, std::uint64_t seed) {
   Run run(list, bases, seed);
-  if (list.threads == 1 ||
-      !run_on_team(list.threads, [&run](int thread, Barrier& barrier) { run.as_thread(thread, &barrier); })) {
-    run.as_thread(0, nullptr);
+  if (list.threads == 1 || !run_together(run, list.threads)) {
+    run.through_phases([](int parts, const auto& work) {
+      for (int part = 0; part < parts; ++part) work(part);
+    });
   }
   return run.fault();
 }

@@ -6,26 +6,34 @@
 #include <numeric>
 #include <thread>
 
+#include "runtime/relay.hpp"
+
 namespace rabbet::runtime {
 namespace {
 
-TEST(Team, ABarrierShowsEachThreadWhatTheOthersWrote) {
-  for (const int threads : {3, 2, 4}) {
-    std::vector<int> marks(threads);
-    ASSERT_TRUE(run_on_team(threads, [&](int thread, Barrier& barrier) {
-      for (int round = 1; round <= 20; ++round) {
-        marks[thread] = round;
-        barrier.meet(threads);
-        EXPECT_EQ(std::reduce(marks.begin(), marks.end()), round * threads);
-        barrier.meet(threads);
+TEST(Relay, EachPartRunsOnceAndSeesThePhasesBeforeItEvenIfThreadsAreMissing) {
+  for (const int threads : {3, 1, 2, 4}) {
+    std::array<Relay::Claim, 4> claims;
+    Relay relay(claims);
+    std::vector<std::array<int, 4>> marks(200);
+    const auto width = [](int phase) { return 1 + phase * phase / 3 % 4; };
+    const auto total = [&](int phase) { return std::reduce(marks[phase].begin(), marks[phase].end()); };
+    ASSERT_TRUE(run_on_team(threads, [&](int thread) {
+      Relay::Runner runner(relay, thread);
+      for (int phase = 0; phase < 200; ++phase) {
+        runner.run_phase(width(phase), [&](int part) {
+          EXPECT_TRUE(phase == 0 || total(phase - 1) == width(phase - 1));
+          ++marks[phase][part];
+        });
       }
     }));
+    for (int phase = 0; phase < 200; ++phase) EXPECT_EQ(total(phase), width(phase));
   }
 }
 
 TEST(Team, ACallerThatFindsItBusyWorksAlone) {
   std::vector<std::thread::id> workers(5);
-  run_on_team(2, [&](int thread, Barrier&) {
+  run_on_team(2, [&](int thread) {
     if (thread == 0) run_jobs(5, 2, [&](int job) { workers[job] = std::this_thread::get_id(); });
   });
   EXPECT_EQ(workers, std::vector(5, std::this_thread::get_id()));
@@ -44,7 +52,12 @@ TEST(Team, AllJobsRunEvenIfOneThrows) {
 TEST(Team, HelpersTreatDenormalsAsTheCallerDoes) {
   for (const unsigned mode : {_MM_FLUSH_ZERO_OFF, _MM_FLUSH_ZERO_ON, _MM_FLUSH_ZERO_OFF}) {
     _MM_SET_FLUSH_ZERO_MODE(mode);
-    run_on_team(2, [&](int, Barrier&) { EXPECT_EQ(_MM_GET_FLUSH_ZERO_MODE(), mode); });
+    Signal arrived;
+    run_on_team(2, [&](int) {
+      EXPECT_EQ(_MM_GET_FLUSH_ZERO_MODE(), mode);
+      arrived.raise();
+      arrived.wait_until(2);
+    });
   }
 }
 
