@@ -4,10 +4,6 @@
 
 namespace rabbet::ir {
 
-static void hash_into(Hasher& hasher, const CallArgument& argument) {
-  hasher(argument.dtype, argument.shape, argument.values);
-}
-
 void for_each_expr(Call& call, const std::function<void(Expr&)>& visit) {
   for (auto* arguments : {&call.inputs, &call.outputs}) {
     for (CallArgument& argument : *arguments) {
@@ -58,7 +54,11 @@ Digest digest_of_node(const Node& node) {
                  [&](const Scan& scan) { hash(scan.op, scan.axis); },
                  [&](const Contract& contract) { hash(contract.extents, contract.left, contract.right); },
                  [&](const State& state) { hash(state.loop, state.position); },
-                 [&](const Call& call) { hash(call.node, call.inputs, call.outputs); },
+                 [&](const Call& call) {
+                   hash(call.node);
+                   for (const CallArgument& input : call.inputs) hash(input.values);
+                   for (const CallArgument& output : call.outputs) hash(output.shape);
+                 },
                  [&](const Result& result) { hash(result.output); },
                  [](const Stack&) {},
                  [](const Gather&) {},

@@ -97,7 +97,7 @@ class Run {
 
 bool run_together(Run& run, int threads) {
   const std::span claims(static_cast<Relay::Claim*>(alloca(sizeof(Relay::Claim) * threads)), threads);
-  std::uninitialized_default_construct(claims.begin(), claims.end());
+  std::ranges::uninitialized_default_construct(claims);
   Relay relay(claims);
   return run_on_team(threads, [&](int thread) {
     Relay::Runner runner(relay, thread);
