@@ -30,8 +30,8 @@ Expr part_length_of(const Stage& stage) {
   constexpr std::int64_t long_part = 384;
   constexpr std::int64_t many_rows = 48;
   const bool is_one_matrix = stage.inner.size() == 1 && std::ssize(stage.axes) == stage.row_rank + 1;
-  if (!is_one_matrix) return short_part;
-  return select(stage.rows() >= many_rows && stage.inner[0].extent > 2 * short_part, long_part, short_part);
+  if (!is_one_matrix || !std::get<Tiled>(stage.strategy).prefetches_weights) return short_part;
+  return select(stage.rows() >= many_rows && stage.inner[0].extent >= long_part, long_part, short_part);
 }
 
 /// The inner axes cut into parts, each of which is some runs of some steps.
@@ -164,7 +164,7 @@ class Product {
       const Val first = tile * height + min(tile, taller);
       call.row_count = height + cast(tile < taller, DType::I64);
       call.row_addresses = table(0, first).base;
-      call.sums = part_count.constant() ? sums_ : sums_ + first * sums_bytes;
+      call.sums = sums_ + first * (cast(part_count > 1, DType::I64) * sums_bytes);
       call.ahead = of_weights
                        ? call.right + length * panel_bytes + tile * (length * call.ahead_stride)
                        : builder_.load_here({}, table(0, first)) +
