@@ -28,13 +28,14 @@ def embed(model: rabbet.Model, tokens: list[int]) -> NDArray[np.float32]:
 
 
 def main() -> None:
-    tokenizer = Tokenizer.from_file(hf_hub_download(REPOSITORY, "tokenizer.json")).compile()
+    tokenizer = Tokenizer.from_file(hf_hub_download(REPOSITORY, "tokenizer.json"))
+    tokenizer.no_padding()
     model = rabbet.load(hf_hub_download(REPOSITORY, "onnx/model.onnx"))
 
     print("   tokens       time")
     embeddings = []
     for number, sentence in enumerate(SENTENCES, start=1):
-        tokens = tokenizer.encode(sentence, padding=None).ids
+        tokens = tokenizer.encode(sentence).ids
         start = time.perf_counter()
         embeddings.append(embed(model, tokens))
         milliseconds = 1e3 * (time.perf_counter() - start)

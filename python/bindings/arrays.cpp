@@ -106,18 +106,8 @@ Tensor borrow_dlpack(nb::handle source, std::string_view name, nb::object& keepe
   if (array.device_type() != nb::device::cpu::value)
     invalid_input("input '{}' is on DLPack device type {}; expected the CPU", name, array.device_type());
 
-  const nb::dlpack::dtype type = array.dtype();
-  const auto* found = std::ranges::find_if(spellings, [&](const Spelling& spelling) {
-    return static_cast<Code>(type.code) == spelling.dlpack && type.bits == 8 * size_of(spelling.dtype) &&
-           type.lanes == 1;
-  });
-  if (found == spellings.end()) {
-    invalid_input(
-        "input '{}' has DLPack type code {} of {} bits; expected bool, or integers or floats of 8 to 64 bits",
-        name, type.code, type.bits);
-  }
-  Tensor tensor =
-      Tensor::borrow(found->dtype, shape_of({array.shape_ptr(), array.ndim()}, name), array.data());
+  Tensor tensor = Tensor::borrow(from_dlpack(array.dtype(), fmt::format("input '{}'", name)),
+                                 shape_of({array.shape_ptr(), array.ndim()}, name), array.data());
   if (!tensor.shape.empty()) tensor.strides = Dims(std::span(array.stride_ptr(), array.ndim()));
   keeper = capsule_of(std::move(array));
   return tensor;
@@ -139,6 +129,24 @@ PyArray_Descr* descriptor_of(DType dtype) {
 
 void import_numpy() {
   if (PyArray_ImportNumPyAPI() < 0) nb::raise_python_error();
+}
+
+DType from_dlpack(nb::dlpack::dtype type, std::string_view what) {
+  const auto* found = std::ranges::find_if(spellings, [&](const Spelling& spelling) {
+    return static_cast<Code>(type.code) == spelling.dlpack && type.bits == 8 * size_of(spelling.dtype) &&
+           type.lanes == 1;
+  });
+  if (found == spellings.end()) {
+    invalid_input(
+        "{} has DLPack type code {} of {} bits; expected bool, or integers or floats of 8 to 64 bits", what,
+        type.code, type.bits);
+  }
+  return found->dtype;
+}
+
+nb::dlpack::dtype to_dlpack(DType dtype) {
+  return {static_cast<std::uint8_t>(std::ranges::find(spellings, dtype, &Spelling::dtype)->dlpack),
+          static_cast<std::uint8_t>(8 * size_of(dtype)), 1};
 }
 
 Tensor borrow_tensor(nb::handle array, std::string_view name, nb::object& keeper) {

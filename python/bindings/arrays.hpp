@@ -3,6 +3,7 @@
 // Python's arrays as tensors, and back. NumPy's go through its C API, which costs a fraction of DLPack.
 
 #include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
 
 #include <string_view>
 
@@ -12,6 +13,10 @@ namespace rabbet::python {
 
 /// Must be called before the rest.
 void import_numpy();
+
+/// `what` names the array in an error.
+DType from_dlpack(nanobind::dlpack::dtype type, std::string_view what);
+nanobind::dlpack::dtype to_dlpack(DType dtype);
 
 /// A tensor over the memory of a NumPy array or scalar, or of anything that speaks DLPack. The memory stays
 /// valid while `keeper` lives. `name` is for errors.

@@ -32,6 +32,15 @@ graph::Attribute in_onnx(const std::string& name, const Attribute& attribute) {
 
 }  // namespace
 
+graph::Node node_for(std::string_view name, const Attributes& attributes, std::int64_t output_count) {
+  graph::Node node = ops::node_for(name);
+  if (output_count < 1 || output_count > max_outputs)
+    invalid_input("expected 1 to {} outputs, not {}", max_outputs, output_count);
+  if (is_if(node) || is_loop(node)) unsupported("{} outside a model, since it has a subgraph", name);
+  for (const auto& [key, value] : attributes) node.attributes[key] = in_onnx(key, value);
+  return node;
+}
+
 graph::Model model_of(graph::Node node, const std::vector<bool>& given, std::int64_t output_count) {
   graph::Model model{.label = "the call", .node_count = 1};
   const auto add_value = [&](std::vector<graph::ValueId>& list, const std::string& name) {
@@ -71,14 +80,10 @@ std::shared_ptr<const CompiledSlice> OperatorCode::slice_for(const ResumePoint& 
 
 SingleOperator::SingleOperator(std::string_view name, const Attributes& attributes,
                                const OperatorOptions& options)
-    : node_(ops::node_for(name)),
+    : node_(node_for(name, attributes, options.outputs)),
       output_count_(options.outputs),
       settings_({.threads = options.threads, .cache_dir = ""}) {
-  if (output_count_ < 1 || output_count_ > max_outputs)
-    invalid_input("expected 1 to {} outputs, not {}", max_outputs, output_count_);
-  if (is_if(node_) || is_loop(node_)) unsupported("{} outside a model, since it has a subgraph", name);
   node_.opset = options.opset.value_or(node_.opset);
-  for (const auto& [key, value] : attributes) node_.attributes[key] = in_onnx(key, value);
   code_for({});  // Fails now if there is no such operator.
 }
 

@@ -6,6 +6,9 @@
 
 namespace rabbet::jit {
 
+/// A node that is not connected yet. Fails if the operator needs a subgraph, or cannot have so many outputs.
+graph::Node node_for(std::string_view name, const Attributes& attributes, std::int64_t output_count);
+
 /// A model of just this node. `given` says which of its inputs are there; their dtypes and ranks are open.
 graph::Model model_of(graph::Node node, const std::vector<bool>& given, std::int64_t output_count);
 
