@@ -41,6 +41,7 @@ rabbet_layer(jit rabbet_ops rabbet_passes rabbet_codegen rabbet_runtime)
 rabbet_layer(api rabbet_jit rabbet_onnx)
 
 set_source_files_properties(src/base/digest_bytes.cpp PROPERTIES COMPILE_OPTIONS "-O3;-mavx2")
+set_source_files_properties(src/base/limits.cpp PROPERTIES COMPILE_OPTIONS "-O2;-ffp-contract=fast")
 
 # The library exports what include/rabbet marks.
 add_library(rabbet SHARED $<TARGET_OBJECTS:rabbet_api> $<TARGET_OBJECTS:rabbet_base>)

@@ -12,6 +12,9 @@ struct Options {
   int threads = 0;
   /// The instruction set to compile for: "avx512" or "avx2". Empty means RABBET_TARGET, or else the host's.
   std::string target;
+  /// What the factors of matrix products and convolutions are rounded to: "f32", which leaves them alone, or
+  /// "bf16".
+  std::string precision = "f32";
 
   /// Where compiled code and packed weights are kept between processes. Without one it is RABBET_CACHE_DIR,
   /// or else "rabbet" in the user's cache folder. An empty path, or RABBET_CACHE_DIR=off, turns the cache

@@ -11,6 +11,7 @@
 #include "rabbet/error.hpp"
 #include "rabbet/explanation.hpp"
 #include "rabbet/options.hpp"
+#include "rabbet/profile.hpp"
 #include "rabbet/signature.hpp"
 #include "rabbet/tensor.hpp"
 
@@ -48,6 +49,8 @@ class RABBET_API Model {
 
   Stats stats() const;
   Explanation explain() const;
+  /// Makes the call again and again for about a second, and reports on a typical one.
+  Profile profile(std::span<const Tensor> inputs) const;
   /// Blocks until background compiles and cache writes are done.
   void wait() const;
   /// The same, but fails unless all that the model has compiled has reached the disk cache.

@@ -58,6 +58,11 @@ void BoundModel::pin(nb::handle inputs) const {
   call_without_gil(inputs, [&](std::span<const Tensor> tensors) { model_.pin(tensors); });
 }
 
+nb::str BoundModel::profile(nb::handle inputs) const {
+  return to_python(call_without_gil(
+      inputs, [&](std::span<const Tensor> tensors) { return to_string(model_.profile(tensors)); }));
+}
+
 nb::dict BoundModel::run(nb::handle inputs) const {
   std::vector<Tensor> results =
       call_without_gil(inputs, [&](std::span<const Tensor> tensors) { return model_.run(tensors); });

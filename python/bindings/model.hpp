@@ -17,6 +17,7 @@ class BoundModel {
   /// From a mapping of names to arrays, to another. Releases the GIL meanwhile.
   nanobind::dict run(nanobind::handle inputs) const;
   void pin(nanobind::handle inputs) const;
+  nanobind::str profile(nanobind::handle inputs) const;
 
  private:
   /// Hands `call` the mapping's arrays as tensors, in the model's order.

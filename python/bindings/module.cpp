@@ -106,6 +106,7 @@ void define(nb::module_& module) {
       .def(nb::init())
       .def_rw("threads", &Options::threads)
       .def_rw("target", &Options::target)
+      .def_rw("precision", &Options::precision)
       .def_rw("cache_dir", &Options::cache_dir)
       .def_rw("max_variants", &Options::max_variants)
       .def_rw("max_code_bytes", &Options::max_code_bytes)
@@ -126,6 +127,8 @@ void define(nb::module_& module) {
           "unpin_all", [](const BoundModel& bound) { without_gil([&] { bound.model().unpin_all(); }); },
           "Undoes every pin.")
       .def("explain", explain, "The slices, guards, misses and kernels so far, as text.")
+      .def("profile", &BoundModel::profile,
+           "Makes the call again and again, and gives the time of each kernel, as text.")
       .def("stats", stats_of, "Counts of compiles, guard misses and variants since the model was loaded.")
       .def(
           "wait", [](const BoundModel& bound) { without_gil([&] { bound.model().wait(); }); },

@@ -12,12 +12,12 @@ std::string names_of(const std::vector<TensorInfo>& infos) {
   return join(infos, ", ", [](const TensorInfo& info) { return fmt::format("'{}'", info.name); });
 }
 
-std::vector<Tensor> run_in_order(jit::Engine& engine, std::span<const Tensor> tensors, bool pins) {
+std::span<const Tensor> one_for_each_input(const jit::Engine& engine, std::span<const Tensor> tensors) {
   if (tensors.size() != engine.inputs().size()) {
     invalid_input("expected {} inputs ({}), got {}", engine.inputs().size(), names_of(engine.inputs()),
                   tensors.size());
   }
-  return translating_errors([&] { return engine.run(tensors, pins); });
+  return tensors;
 }
 
 }  // namespace
@@ -42,7 +42,7 @@ const std::vector<TensorInfo>& Model::outputs() const { return engine_->outputs(
 const std::map<std::string, std::string>& Model::metadata() const { return engine_->metadata(); }
 
 std::vector<Tensor> Model::run(std::span<const Tensor> inputs) const {
-  return run_in_order(*engine_, inputs, false);
+  return translating_errors([&] { return engine_->run(one_for_each_input(*engine_, inputs)); });
 }
 
 NamedTensors Model::run(const NamedTensors& inputs) const {
@@ -62,11 +62,16 @@ NamedTensors Model::run(const NamedTensors& inputs) const {
   return named;
 }
 
-void Model::pin(std::span<const Tensor> inputs) const { run_in_order(*engine_, inputs, true); }
+void Model::pin(std::span<const Tensor> inputs) const {
+  translating_errors([&] { return engine_->run(one_for_each_input(*engine_, inputs), /*pins=*/true); });
+}
 void Model::unpin_all() const { engine_->unpin_all(); }
 
 Stats Model::stats() const { return engine_->stats(); }
 Explanation Model::explain() const { return engine_->explain(); }
+Profile Model::profile(std::span<const Tensor> inputs) const {
+  return translating_errors([&] { return engine_->profile(one_for_each_input(*engine_, inputs)); });
+}
 // NOLINTNEXTLINE(readability-convert-member-functions-to-static): that models share a queue is no promise.
 void Model::wait() const { jit::background::drain(); }
 void Model::flush_cache() const { engine_->flush_cache(); }

@@ -58,8 +58,7 @@ Report measure(const BenchArguments& arguments) {
   model.run(named);
   const double first_call_ms = milliseconds_since(before_call);
 
-  std::vector<Tensor> inputs;
-  for (const TensorInfo& input : model.inputs()) inputs.push_back(named.at(input.name));
+  const std::vector<Tensor> inputs = in_order(model, named);
   time_calls(model, inputs, warm_up_share * arguments.seconds);
   model.wait();  // For what the warm-up started to compile in the background.
   const std::vector<double> times = time_calls(model, inputs, arguments.seconds);

@@ -26,6 +26,15 @@ struct BenchArguments {
 /// Times the load, the first call and steady calls.
 void bench(const BenchArguments& arguments);
 
+struct ProfileArguments {
+  CallArguments call;
+  std::string trace;  ///< A file for Perfetto, or empty.
+  bool json = false;
+};
+
+/// Times each kernel of a steady call, against the machine's limits.
+void profile(const ProfileArguments& arguments);
+
 struct SamplesArguments {
   CallArguments call;
   bool json = false;

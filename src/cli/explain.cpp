@@ -5,14 +5,10 @@
 namespace rabbet::cli {
 namespace {
 
-Json kernel_as_json(const Explanation::Kernel& kernel) {
-  return {{"kind", kernel.kind}, {"chain", kernel.chain}, {"nodes", kernel.nodes}};
-}
-
 Json variant_as_json(const Explanation::Variant& variant) {
   return {{"guard", variant.guard},
           {"ends", variant.ends},
-          {"kernels", map_to_vector(variant.kernels, kernel_as_json)},
+          {"kernels", map_to_vector(variant.kernels, as_json)},
           {"specializations", variant.specializations},
           {"hits", variant.hits},
           {"code_bytes", variant.code_bytes},

@@ -1,5 +1,6 @@
 #include "cli/inputs.hpp"
 
+#include "base/algorithm.hpp"
 #include "base/error.hpp"
 #include "cli/made_up.hpp"
 #include "cli/npy.hpp"
@@ -100,6 +101,10 @@ void add_fixed_inputs(const Model& model, NamedTensors& inputs) {
     if (shape && !inputs.contains(input.name))
       inputs.emplace(input.name, make_input(model, input.name, shape, std::nullopt));
   }
+}
+
+std::vector<Tensor> in_order(const Model& model, const NamedTensors& inputs) {
+  return map_to_vector(model.inputs(), [&](const TensorInfo& input) { return inputs.at(input.name); });
 }
 
 std::vector<NamedTensors> gather_samples(const Model& model, const CallArguments& arguments) {

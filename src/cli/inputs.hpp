@@ -23,6 +23,9 @@ NamedTensors gather_inputs(const Model& model, const CallArguments& arguments);
 /// Makes up each missing input whose shape the model fixes.
 void add_fixed_inputs(const Model& model, NamedTensors& inputs);
 
+/// For inputs that the model has accepted.
+std::vector<Tensor> in_order(const Model& model, const NamedTensors& inputs);
+
 /// The inputs of several calls. Call n takes the n-th tensor that is given for each input, or else the last.
 std::vector<NamedTensors> gather_samples(const Model& model, const CallArguments& arguments);
 

@@ -4,13 +4,21 @@
 
 #include <nlohmann/json.hpp>
 
+#include "rabbet/explanation.hpp"
+
 namespace rabbet::cli {
 
 using Json = nlohmann::ordered_json;
 
 /// Names and paths need not be UTF-8. Bytes that are not come out as U+FFFD.
-inline void print_json(const Json& json) {
-  fmt::print("{}\n", json.dump(2, ' ', false, Json::error_handler_t::replace));
+inline std::string to_text(const Json& json) {
+  return json.dump(2, ' ', false, Json::error_handler_t::replace);
+}
+
+inline void print_json(const Json& json) { fmt::print("{}\n", to_text(json)); }
+
+inline Json as_json(const Explanation::Kernel& kernel) {
+  return {{"kind", kernel.kind}, {"chain", kernel.chain}, {"nodes", kernel.nodes}};
 }
 
 }  // namespace rabbet::cli

@@ -47,6 +47,10 @@ std::pair<CLI::App*, Arguments*> add_command(CLI::App& app, const std::string& n
       ->add_option("--target", call.options.target,
                    "avx512 or avx2 (default: RABBET_TARGET, or else the host's)")
       ->type_name("NAME");
+  command
+      ->add_option("--precision", call.options.precision,
+                   "f32, or bf16 for faster and coarser products (default: f32)")
+      ->type_name("NAME");
   add_cache_dir(*command, call.options.cache_dir);
   command->add_option("-t,--threads", call.options.threads, "The most threads to use (default: all allowed)")
       ->check(CLI::Range(0, std::numeric_limits<int>::max()).description(""))
@@ -66,6 +70,14 @@ void add_bench(CLI::App& app) {
   command->add_option("--seconds", arguments->seconds, "How long to time steady calls (default: 1)")
       ->check(CLI::Range(0.0, 3600.0).description(""))
       ->type_name("S");
+  add_json(*command, arguments->json);
+}
+
+void add_profile(CLI::App& app) {
+  const auto [command, arguments] =
+      add_command(app, "profile", "Time each kernel of a steady call, against the machine's limits", profile);
+  command->add_option("--trace", arguments->trace, "Also write a timeline that Perfetto opens")
+      ->type_name("FILE");
   add_json(*command, arguments->json);
 }
 
@@ -159,6 +171,7 @@ int dispatch(int count, char** words) {
   app.require_subcommand(1);
   add_run(app);
   add_bench(app);
+  add_profile(app);
   add_with_samples(app, "compile", "Fill the disk cache with the code that some sample calls need", compile);
   add_with_samples(app, "explain", "Show the slices, guards, misses and kernels of some sample calls",
                    explain);

@@ -66,10 +66,13 @@ std::vector<Tensor> Engine::run_graph(Call& call, ExecutionPoint& start, std::sp
       variants_.age();
 
     std::vector<Tensor> outputs;
-    auto fault = call.context.run(match.code->runnable(), symbols, inputs, outputs);
+    runtime::Timeline* timeline = call.timed == nullptr ? nullptr : &call.timed->timeline;
+    if (timeline != nullptr) call.timed->code.push_back(match.keeper);
+    auto fault = call.context.run(match.code->runnable(), symbols, inputs, outputs, timeline);
     if (fault && fault->redoes) {
       outputs.clear();
-      fault = call.context.run(without_shortcuts(*point, variant).runnable(), symbols, inputs, outputs);
+      fault =
+          call.context.run(without_shortcuts(*point, variant).runnable(), symbols, inputs, outputs, timeline);
     }
     if (fault) graph_.blame(fault->node, fault->error);
     live =
@@ -182,6 +185,14 @@ Stats Engine::stats() const {
   Stats stats{.compiles = compiles_, .specializations = specializations_, .disk_hits = disk_hits_};
   variants_.count(stats);
   return stats;
+}
+
+Profile Engine::profile(std::span<const Tensor> inputs) {
+  const runtime::ContextPool::Lease context = contexts_.lease();
+  return profile_of(graph_, settings_, [&](TimedCall& timed) {
+    Call call{.context = *context, .timed = &timed};
+    run_graph(call, start_, {}, inputs);
+  });
 }
 
 Explanation Engine::explain() const {

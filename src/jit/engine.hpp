@@ -2,6 +2,7 @@
 
 #include "jit/disk_cache.hpp"
 #include "jit/pipeline.hpp"
+#include "jit/profile.hpp"
 #include "jit/variant_cache.hpp"
 #include "rabbet/explanation.hpp"
 #include "runtime/context.hpp"
@@ -30,11 +31,13 @@ class Engine {
 
   Stats stats() const;
   Explanation explain() const;
+  Profile profile(std::span<const Tensor> inputs);
 
  private:
   struct Call {
     runtime::Context& context;
     bool pins = false;
+    TimedCall* timed = nullptr;
     bool may_return_inputs = false;
   };
 

@@ -38,10 +38,8 @@ Explanation::Variant explain_variant(const GraphIndex& graph, const Variant& var
       .pinned = variant.pinned,
   };
   for (const int chain : count_to(image.executable.chains.size())) {
-    for (const runtime::Call& call : image.executable.chains[chain].calls) {
-      result.kernels.push_back(
-          {call.kind, chain, map_to_vector(call.origins, [&](int id) { return label_of(graph, id); })});
-    }
+    for (const runtime::Call& call : image.executable.chains[chain].calls)
+      result.kernels.push_back(explain_kernel(graph, call, chain));
   }
   return result;
 }
@@ -52,6 +50,10 @@ std::string start_of(const GraphIndex& graph, const ResumePoint& resume) {
 }
 
 }  // namespace
+
+Explanation::Kernel explain_kernel(const GraphIndex& graph, const runtime::Call& call, int chain) {
+  return {call.kind, chain, map_to_vector(call.origins, [&](int id) { return label_of(graph, id); })};
+}
 
 Explanation::Slice explain_point(const GraphIndex& graph, const ExecutionPoint& point,
                                  const runtime::Machine& machine) {

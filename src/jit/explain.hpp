@@ -6,6 +6,8 @@
 
 namespace rabbet::jit {
 
+Explanation::Kernel explain_kernel(const GraphIndex& graph, const runtime::Call& call, int chain);
+
 Explanation::Slice explain_point(const GraphIndex& graph, const ExecutionPoint& point,
                                  const runtime::Machine& machine);
 

@@ -25,12 +25,12 @@ RABBET_STORED(Tape, entries)
 }  // namespace rabbet
 
 namespace rabbet::runtime {
-RABBET_STORED(Operand, storage, index, row_bytes)
+RABBET_STORED(Operand, storage, index, bytes, bytes_per_point)
 RABBET_STORED(Check, origin, message, detail, redoes)
 RABBET_STORED(PackageArgument, dtype, shape, values)
 RABBET_STORED(PackageCall, node, inputs, outputs)
 RABBET_STORED(Call, package, kernel, operands, parameters, columns, checks, points, cycles_per_point,
-              weight_bytes, kind, origins)
+              flops_per_point, weight_bytes, kind, origins)
 RABBET_STORED(Chain, calls, rows, scratch_row_bytes, loop, steps)
 RABBET_STORED(Output, dtype, shape)
 RABBET_STORED(Executable, tape, kernels, weights, arena_bytes, chains, outputs)

@@ -73,7 +73,8 @@ class Assembler {
     return {
         .package = PackageCall{call.node, map_to_vector(call.inputs, argument),
                                map_to_vector(call.outputs, argument)},
-        .operands = map_to_vector(stage.terms, [&](const schedule::Term& term) { return operand(term.id); }),
+        .operands =
+            map_to_vector(stage.terms, [&](const schedule::Term& term) { return operand(stage, term.id); }),
         .kind = "package",
         .origins = stage.origins,
     };
@@ -85,7 +86,7 @@ class Assembler {
     loop::Kernel kernel = loop::emit_kernel(stage);
     Call call{
         .kernel = intern(result_.kernels, kernel.function.name),
-        .operands = map_to_vector(kernel.buffers, [&](BufferId id) { return operand(id); }),
+        .operands = map_to_vector(kernel.buffers, [&](BufferId id) { return operand(stage, id); }),
         .parameters = map_to_vector(kernel.parameters, std::ref(slot_)),
         .columns = slot_(stage.columns()),
         .checks = map_to_vector(kernel.checks,
@@ -95,6 +96,7 @@ class Assembler {
                                 }),
         .points = slot_(product(extents_of(stage.axes)) * product(extents_of(stage.inner))),
         .cycles_per_point = cycles_per_point(stage),
+        .flops_per_point = stage.reduction() && stage[*stage.reduction()].operands.size() == 2 ? 2 : 0,
         .kind = kind_of(stage),
         .origins = stage.origins,
     };
@@ -108,7 +110,16 @@ class Assembler {
     return call;
   }
 
-  Operand operand(BufferId id) {
+  Operand operand(const Stage& stage, BufferId id) {
+    const auto [storage, index] = place_of(id);
+    const auto accesses = std::ranges::count_if(
+        stage.terms, [&](const schedule::Term& term) { return term.accesses_memory() && term.id == id; });
+    const Buffer& buffer = plan_.buffers[id];
+    return {storage, index, slot_(chains_.scratch_row_bytes[id].value_or(buffer.bytes())),
+            static_cast<int>(accesses * size_of(buffer.dtype))};
+  }
+
+  std::pair<Storage, int> place_of(BufferId id) {
     const Buffer& buffer = plan_.buffers[id];
     if (buffer.is_constant()) {
       const auto [entry, is_new] = weight_indices_.try_emplace(buffer.key, result_.weights.size());
@@ -117,9 +128,7 @@ class Assembler {
     }
     if (buffer.kind != Buffer::Kind::Temporary)
       return {buffer.kind == Buffer::Kind::Input ? Storage::Input : Storage::Output, buffer.index};
-    if (const auto& row_bytes = chains_.scratch_row_bytes[id])
-      return {Storage::Scratch, memory_.slot_of[id], slot_(*row_bytes)};
-    return {Storage::Arena, memory_.slot_of[id]};
+    return {chains_.scratch_row_bytes[id] ? Storage::Scratch : Storage::Arena, memory_.slot_of[id]};
   }
 
   const schedule::Plan& plan_;

@@ -32,7 +32,8 @@ const LaunchList& Context::list_for(const Runnable& runnable, std::span<const st
 }
 
 std::optional<Fault> Context::run(const Runnable& runnable, std::span<const std::int64_t> values,
-                                  std::span<const Tensor> inputs, std::vector<Tensor>& outputs) {
+                                  std::span<const Tensor> inputs, std::vector<Tensor>& outputs,
+                                  Timeline* timeline) {
   const LaunchList& list = list_for(runnable, values, inputs.size());
   if (list.arena_bytes > arena_bytes_) {
     // With room to grow, since pages cost nothing until they are touched.
@@ -55,7 +56,8 @@ std::optional<Fault> Context::run(const Runnable& runnable, std::span<const std:
     output.data = memory.get();
     output.owner = std::move(memory);
   }
-  return launch(list, bases_, fresh_seed(this));
+  return launch(list, bases_, fresh_seed(this),
+                timeline == nullptr ? nullptr : &timeline->add(*runnable.executable, list));
 }
 
 void Context::trim() {

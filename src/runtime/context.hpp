@@ -14,7 +14,8 @@ class Context {
 
   /// Appends the slice's outputs to `outputs`. They are all that a steady call allocates.
   std::optional<Fault> run(const Runnable& runnable, std::span<const std::int64_t> values,
-                           std::span<const Tensor> inputs, std::vector<Tensor>& outputs);
+                           std::span<const Tensor> inputs, std::vector<Tensor>& outputs,
+                           Timeline* timeline = nullptr);
 
   /// Gives the arena back if it is far larger than the calls since the last trim needed.
   void trim();

@@ -14,8 +14,9 @@ struct Operand {
   enum class Storage : std::uint8_t { Input, Output, Weight, Arena, Scratch };
 
   Storage storage = Storage::Input;
-  int index = 0;       ///< Of the input, output or weight, or the slot.
-  Slot row_bytes = 0;  ///< Of scratch.
+  int index = 0;            ///< Of the input, output or weight, or the slot.
+  Slot bytes = 0;           ///< Of the buffer, or for scratch of one row.
+  int bytes_per_point = 0;  ///< The most that one point of the kernel's loops reads or writes.
 };
 
 /// What to tell the user when one of a kernel's checks fails.
@@ -49,6 +50,7 @@ struct Call {
   // For estimating its time.
   Slot points = 0;
   double cycles_per_point = 0;
+  int flops_per_point = 0;
   std::int64_t weight_bytes = 0;
 
   std::string kind;          ///< For the user, such as "product".

@@ -17,8 +17,8 @@ using Phase = LaunchList::Phase;
 
 class Run {
  public:
-  Run(const LaunchList& list, std::span<std::byte* const> bases, std::uint64_t seed)
-      : list_(list), bases_(bases), seed_(seed) {}
+  Run(const LaunchList& list, std::span<std::byte* const> bases, std::uint64_t seed, Timeline::Run* timed)
+      : list_(list), bases_(bases), seed_(seed), timed_(timed) {}
 
   void through_phases(const auto& run_phase) {
     auto** pointers = static_cast<void**>(alloca(sizeof(void*) * list_.most_pointers));
@@ -55,12 +55,14 @@ class Run {
           const auto base = reinterpret_cast<std::intptr_t>(bases_[pointer.base]);
           pointers[j] = reinterpret_cast<void*>(base + offset);  // NOLINT(performance-no-int-to-ptr)
         }
+        const auto start = timed_ == nullptr ? Timeline::Clock::time_point() : Timeline::Clock::now();
         if (launch.package) {
           run_package(i, block, pointers, pointers[count - 1]);
         } else {
           launch.kernel(pointers, list_.parameters.data() + launch.first_parameter, &block);
           if (block.failed_check != 0) report_check(i, block);
         }
+        if (timed_ != nullptr) timed_->events[part].push_back({i, start, Timeline::Clock::now()});
       }
     }
   }
@@ -90,6 +92,7 @@ class Run {
   const LaunchList& list_;
   std::span<std::byte* const> bases_;
   std::uint64_t seed_;
+  Timeline::Run* timed_;
   std::mutex mutex_;
   std::optional<Fault> fault_;
   std::size_t faulty_launch_ = 0;
@@ -107,8 +110,9 @@ bool run_together(Run& run, int threads) {
 
 }  // namespace
 
-std::optional<Fault> launch(const LaunchList& list, std::span<std::byte* const> bases, std::uint64_t seed) {
-  Run run(list, bases, seed);
+std::optional<Fault> launch(const LaunchList& list, std::span<std::byte* const> bases, std::uint64_t seed,
+                            Timeline::Run* timed) {
+  Run run(list, bases, seed, timed);
   if (list.threads == 1 || !run_together(run, list.threads)) {
     run.through_phases([](int parts, const auto& work) {
       for (int part = 0; part < parts; ++part) work(part);

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "runtime/launch_list.hpp"
+#include "runtime/timeline.hpp"
 
 namespace rabbet::runtime {
 
@@ -15,7 +15,8 @@ struct Fault {
 
 /// Runs the list in one parallel region, or on the caller alone if the team is busy. Of the checks that fail
 /// it returns the earliest.
-std::optional<Fault> launch(const LaunchList& list, std::span<std::byte* const> bases, std::uint64_t seed);
+std::optional<Fault> launch(const LaunchList& list, std::span<std::byte* const> bases, std::uint64_t seed,
+                            Timeline::Run* timed = nullptr);
 
 /// `caller` is any address that tells apart the calls that run at once.
 std::uint64_t fresh_seed(const void* caller);

@@ -140,7 +140,7 @@ class Planner {
     }
     const std::int64_t offset = scratch_start_ + scratch_offsets_[operand.index];
     if (!scratch_is_private) return {LaunchList::arena_base, offset};
-    return {LaunchList::arena_base, offset, value(operand.row_bytes), thread_bytes_};
+    return {LaunchList::arena_base, offset, value(operand.bytes), thread_bytes_};
   }
 
   LaunchList& list_;

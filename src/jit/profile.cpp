@@ -1,0 +1,111 @@
+#include "jit/profile.hpp"
+
+#include "base/algorithm.hpp"
+#include "base/limits.hpp"
+#include "jit/background.hpp"
+#include "jit/explain.hpp"
+
+namespace rabbet::jit {
+namespace {
+
+using runtime::Timeline;
+using Clock = Timeline::Clock;
+
+constexpr std::size_t fewest_calls = 3;
+constexpr std::size_t most_calls = 201;
+constexpr std::chrono::milliseconds time_to_spend{400};
+/// Past any cache.
+constexpr std::int64_t largest_working_set = 512 << 20;
+
+struct Sample {
+  Clock::duration duration() const { return end - start; }
+
+  TimedCall call;
+  Clock::time_point start;
+  Clock::time_point end;
+};
+
+Sample median_sample(const std::function<void(TimedCall&)>& call) {
+  std::deque<Sample> samples;
+  while (samples.size() < fewest_calls ||
+         (samples.size() < most_calls && Clock::now() - samples.front().start < time_to_spend)) {
+    Sample& sample = samples.emplace_back();
+    sample.start = Clock::now();
+    call(sample.call);
+    sample.end = Clock::now();
+  }
+  const auto median = samples.begin() + std::ssize(samples) / 2;
+  std::ranges::nth_element(samples, median, {}, &Sample::duration);
+  return std::move(*median);
+}
+
+class Report {
+ public:
+  Report(const GraphIndex& graph, Clock::time_point start) : graph_(graph), start_(start) {}
+
+  void add(const Timeline::Run& run) {
+    // A slice that runs again, as the body of a Loop does, adds to the same kernels.
+    for (const int chain : count_to(run.executable->chains.size())) {
+      for (const runtime::Call& call : run.executable->chains[chain].calls) {
+        if (!positions_.try_emplace(&call, profile.kernels.size()).second) continue;
+        profile.kernels.push_back({explain_kernel(graph_, call, chain)});
+        weight_bytes_ += call.weight_bytes;
+      }
+    }
+    arena_bytes_ = std::max(arena_bytes_, run.arena_bytes);
+    for (const auto& [call, points, bytes] : run.launches) {
+      profile.kernels[positions_[call]].flops += points * call->flops_per_point;
+      profile.kernels[positions_[call]].bytes += bytes;
+    }
+    for (const int thread : count_to(run.events.size())) {
+      for (const auto& [launch, start, end] : run.events[thread])
+        profile.events.push_back(
+            {positions_[run.launches[launch].call], thread, seconds(start), seconds(end)});
+    }
+  }
+
+  void finish(Clock::time_point end, const Settings& settings) {
+    profile.time_between_kernels = profile.time = seconds(end);
+    std::ranges::sort(profile.events, {}, &Profile::Event::start);
+    double busy_until = 0;
+    for (const Profile::Event& event : profile.events) {
+      Profile::Kernel& kernel = profile.kernels[event.kernel];
+      kernel.time += event.end - event.start;
+      kernel.threads = std::max(kernel.threads, event.thread + 1);
+      profile.time_between_kernels -= std::max(event.end - std::max(event.start, busy_until), 0.0);
+      busy_until = std::max(busy_until, event.end);
+    }
+    for (Profile::Kernel& kernel : profile.kernels) kernel.time /= static_cast<double>(kernel.threads);
+    profile.peak_flops = measure_peak(settings.platform, settings.threads);
+    profile.peak_bandwidth =
+        measure_bandwidth(std::min(weight_bytes_ + arena_bytes_, largest_working_set), settings.threads);
+  }
+
+  Profile profile;
+
+ private:
+  double seconds(Clock::time_point moment) const {
+    return std::chrono::duration<double>(moment - start_).count();
+  }
+
+  const GraphIndex& graph_;
+  Clock::time_point start_;
+  std::unordered_map<const runtime::Call*, std::int64_t> positions_;
+  std::int64_t weight_bytes_ = 0;
+  std::int64_t arena_bytes_ = 0;
+};
+
+}  // namespace
+
+Profile profile_of(const GraphIndex& graph, const Settings& settings,
+                   const std::function<void(TimedCall&)>& call) {
+  median_sample(call);  // Compiles, and makes the signature hot.
+  background::drain();
+  const Sample sample = median_sample(call);
+  Report report(graph, sample.start);
+  for (const Timeline::Run& run : sample.call.timeline.runs) report.add(run);
+  report.finish(sample.end, settings);
+  return std::move(report.profile);
+}
+
+}  // namespace rabbet::jit
