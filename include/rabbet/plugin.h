@@ -29,7 +29,7 @@ enum {
   RABBET_FAILED = 5 /* A bug. */
 };
 
-/* Numbered as in ONNX. */
+/* Numbered as in ONNX. An element of fewer than 8 bits lies in the low bits of its own byte. */
 typedef int32_t RabbetDType;
 enum {
   RABBET_F32 = 1,
@@ -39,12 +39,25 @@ enum {
   RABBET_I16 = 5,
   RABBET_I32 = 6,
   RABBET_I64 = 7,
+  RABBET_UTF8 = 8, /* A const char* that ends with a zero. In an input, NULL is the empty string. */
   RABBET_BOOL = 9,
   RABBET_F16 = 10,
   RABBET_F64 = 11,
   RABBET_U32 = 12,
   RABBET_U64 = 13,
-  RABBET_BF16 = 16
+  RABBET_BF16 = 16,
+  RABBET_F8E4M3FN = 17,
+  RABBET_F8E4M3FNUZ = 18,
+  RABBET_F8E5M2 = 19,
+  RABBET_F8E5M2FNUZ = 20,
+  RABBET_U4 = 21,
+  RABBET_I4 = 22,
+  RABBET_F4E2M1 = 23,
+  RABBET_F8E8M0 = 24,
+  RABBET_U2 = 25,
+  RABBET_I2 = 26,
+  RABBET_F6E2M3 = 27,
+  RABBET_F6E3M2 = 28
 };
 
 enum { RABBET_LOG_INFO = 0, RABBET_LOG_WARNING = 1 };
@@ -235,6 +248,10 @@ typedef struct RabbetKernelContext {
   char* workspace; /* Uninitialised, and shared by the blocks. */
   size_t workspace_count;
   const int64_t* workspace_offsets; /* Of each that the tiling added. All are aligned to 64 bytes. */
+
+  /* A copy of the text that lives as long as an output needs it, or NULL if that fails. Each string that a
+   * kernel writes must come from here, or from one of its inputs. */
+  const char* (*keep_string)(struct RabbetKernelContext* context, const char* text, size_t size);
 } RabbetKernelContext;
 
 /* ---- The package --------------------------------------------------------------------------------------- */

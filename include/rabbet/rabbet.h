@@ -51,6 +51,8 @@ typedef struct RabbetTensorInfo {
   int32_t has_rank;  /* If not, `rank` is 0. */
   size_t rank;
   const int64_t* shape; /* -1 where the size may change from call to call. */
+  int32_t is_sequence;  /* Then the dtype and the shape are those of each item. */
+  int32_t is_optional;
 } RabbetTensorInfo;
 
 /* NULL past the last one. */
@@ -61,6 +63,12 @@ const RabbetTensorInfo* rabbet_output(const RabbetModel* model, size_t index);
 const char* rabbet_metadata(const RabbetModel* model, const char* key);
 
 /* ---- Calls --------------------------------------------------------------------------------------------- */
+
+/* The dtypes of values that ONNX does not count as tensors. */
+enum {
+  RABBET_SEQUENCE = 128, /* It has one axis, and each element is a const RabbetTensor*. */
+  RABBET_NOTHING = 129   /* An optional without a value. One with a value is just that value. */
+};
 
 typedef struct RabbetTensor {
   size_t struct_size;

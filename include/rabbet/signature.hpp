@@ -19,6 +19,8 @@ struct TensorInfo {
   std::string name;
   std::optional<DType> dtype;                   ///< Always present for a model's inputs.
   std::optional<std::vector<Dimension>> shape;  ///< Absent where even the rank is open.
+  bool is_sequence = false;                     ///< Then the dtype and the shape are those of each item.
+  bool is_optional = false;                     ///< It may be Tensor::nothing().
 };
 
 }  // namespace rabbet

@@ -8,12 +8,13 @@
 #include <memory>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "rabbet/error.hpp"
 
 namespace rabbet {
 
-/// Element types, numbered as in ONNX.
+/// Element types, numbered as in ONNX. An element of fewer than 8 bits lies in the low bits of its own byte.
 enum class DType : std::uint8_t {
   F32 = 1,
   U8 = 2,
@@ -22,12 +23,29 @@ enum class DType : std::uint8_t {
   I16 = 5,
   I32 = 6,
   I64 = 7,
+  String = 8,  ///< A `const char*` to UTF-8 that ends with a zero.
   Bool = 9,
   F16 = 10,
   F64 = 11,
   U32 = 12,
   U64 = 13,
   BF16 = 16,
+  F8E4M3FN = 17,
+  F8E4M3FNUZ = 18,
+  F8E5M2 = 19,
+  F8E5M2FNUZ = 20,
+  U4 = 21,
+  I4 = 22,
+  F4E2M1 = 23,
+  F8E8M0 = 24,
+  U2 = 25,
+  I2 = 26,
+  F6E2M3 = 27,
+  F6E3M2 = 28,
+
+  // Values that ONNX does not count as tensors.
+  Sequence = 128,  ///< A Tensor. See Tensor::sequence.
+  Nothing = 129,   ///< See Tensor::nothing.
 };
 
 /// NumPy's name for the type, such as "float32".
@@ -61,6 +79,12 @@ struct RABBET_API Tensor {
   static Tensor allocate(DType dtype, const Dims& shape);
   /// A dense tensor over the caller's memory, which must outlive it. Rabbet never writes to an input.
   static Tensor borrow(DType dtype, const Dims& shape, const void* data);
+  /// A dense tensor that owns copies of the strings, which are in row-major order.
+  static Tensor strings(const Dims& shape, std::span<const std::string_view> texts);
+  /// A sequence. It has one axis, and `elements<Tensor>()` are its items.
+  static Tensor sequence(std::vector<Tensor> items);
+  /// An optional without a value. One with a value is just that value.
+  static Tensor nothing();
 
   std::int64_t element_count() const;
   std::int64_t byte_count() const { return element_count() * size_of(dtype); }

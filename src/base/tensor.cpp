@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "base/algorithm.hpp"
 #include "base/checked.hpp"
 #include "base/memory.hpp"
 
@@ -36,11 +37,47 @@ Tensor Tensor::borrow(DType dtype, const Dims& shape, const void* data) {
 }
 
 Tensor Tensor::allocate(DType dtype, const Dims& shape) {
+  if (dtype == DType::Sequence) invalid_input("a sequence is made of its items, by Tensor::sequence");
   Tensor tensor = borrow(dtype, shape, nullptr);
   auto memory = allocate_bytes(checked_mul(tensor.element_count(), size_of(dtype)));
   tensor.data = memory.get();
   tensor.owner = std::move(memory);
   return tensor;
+}
+
+Tensor Tensor::strings(const Dims& shape, std::span<const std::string_view> texts) {
+  Tensor tensor = borrow(DType::String, shape, nullptr);
+  if (tensor.element_count() != std::ssize(texts))
+    invalid_input("{} strings do not fill the shape {}", texts.size(), to_string(shape));
+  std::int64_t bytes = tensor.byte_count();
+  for (const std::string_view text : texts) {
+    if (text.find('\0') != std::string_view::npos) unsupported("a string that holds the character U+0000");
+    bytes += std::ssize(text) + 1;
+  }
+
+  // The characters follow the pointers to them.
+  auto memory = allocate_bytes(bytes);
+  tensor.data = memory.get();
+  tensor.owner = std::move(memory);
+  char* next = static_cast<char*>(tensor.data) + tensor.byte_count();
+  for (std::size_t i = 0; i < texts.size(); ++i) {
+    tensor.elements<const char*>()[i] = next;
+    next = std::ranges::copy(texts[i], next).out;
+    *next++ = '\0';
+  }
+  return tensor;
+}
+
+Tensor Tensor::sequence(std::vector<Tensor> items) {
+  auto kept = std::make_shared<const std::vector<Tensor>>(std::move(items));
+  Tensor tensor = borrow(DType::Sequence, {std::ssize(*kept)}, kept->data());
+  tensor.owner = std::move(kept);
+  return tensor;
+}
+
+Tensor Tensor::nothing() {
+  static constexpr std::byte unused{};
+  return borrow(DType::Nothing, {}, &unused);
 }
 
 std::int64_t Tensor::element_count() const {
@@ -83,7 +120,26 @@ void copy_elements(const Tensor& from, const Tensor& to) {
   }
 }
 
+std::vector<std::string_view> texts_of(const Tensor& strings) {
+  std::vector<std::string_view> texts(strings.element_count());
+  for (std::int64_t i = 0; i < std::ssize(texts); ++i) {
+    const char* text = static_cast<const char* const*>(strings.data)[element_offset(strings, i)];
+    texts[i] = text != nullptr ? text : "";
+  }
+  return texts;
+}
+
+std::span<const Tensor> items_of(const Tensor& sequence) {
+  if (sequence.dtype != DType::Sequence)
+    invalid_input("expected a sequence, not {}", name_of(sequence.dtype));
+  if (sequence.shape.size() != 1 || !sequence.is_dense())
+    invalid_input("expected the items of a sequence on one axis, without gaps");
+  return sequence.elements<const Tensor>();
+}
+
 Tensor dense_copy(const Tensor& tensor) {
+  if (tensor.dtype == DType::String) return Tensor::strings(tensor.shape, texts_of(tensor));
+  if (tensor.dtype == DType::Sequence) return Tensor::sequence(map_to_vector(items_of(tensor), dense_copy));
   Tensor copy = Tensor::allocate(tensor.dtype, tensor.shape);
   copy_elements(tensor, copy);
   return copy;

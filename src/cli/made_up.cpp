@@ -34,6 +34,7 @@ Tensor generate(DType dtype, const Dims& shape, auto next) {
     case DType::I8: fill(std::int8_t{}, same); break;
     case DType::U8: fill(std::uint8_t{}, same); break;
     case DType::Bool: fill(std::uint8_t{}, [](std::uint8_t x) { return x != 0; }); break;
+    default: unsupported("making up {} elements; give the input in a file", name_of(dtype));
   }
   return tensor;
 }

@@ -27,6 +27,7 @@ constexpr std::size_t version_size = 2;
 std::string type_code(DType dtype) {
   if (dtype == DType::BF16) return "V2";
   if (dtype == DType::Bool) return "b1";
+  if (is_opaque(dtype)) return "V1";
   return fmt::format("{}{}", name_of(dtype).front(), size_of(dtype));
 }
 

@@ -29,7 +29,12 @@ std::pair<Value, Value> of_one_dtype(const Operand& a, const Operand& b) {
   return {left, right};
 }
 
+void refuse_opaque(DType dtype) {
+  if (is_opaque(dtype)) unsupported("arithmetic on {}", name_of(dtype));
+}
+
 void require_dtype(Op op, DType dtype) {
+  refuse_opaque(dtype);
   const bool on_bits = op == Op::Not || (op >= Op::And && op <= Op::ShiftRight);
   const bool takes_bool = op == Op::Not || (op >= Op::Min && op <= Op::Xor) || is_comparison(op);
   if (needs_floats(op) && !is_float(dtype)) invalid_input("expected floats, not {}", name_of(dtype));
@@ -69,7 +74,14 @@ Value apply(Op op, Value a) {
   return add_broadcast(Elementwise{op}, {a}, a.dtype());
 }
 
-Value cast(Value value, DType dtype) { return add_broadcast(Elementwise{Op::Cast}, {value}, dtype); }
+Value cast(Value value, DType dtype) {
+  if (value.dtype() == dtype) return value;
+  refuse_opaque(value.dtype());
+  // Zero stands for the element whose bits are all 0, with which any dtype can be padded.
+  if (literal_of(value) == Number(0)) return value.builder().literal(0, dtype, value.shape());
+  refuse_opaque(dtype);
+  return add_broadcast(Elementwise{Op::Cast}, {value}, dtype);
+}
 
 Value bitcast(Value value, DType dtype) {
   return value.dtype() == dtype ? value : add_broadcast(Elementwise{Op::Bitcast}, {value}, dtype);

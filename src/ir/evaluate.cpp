@@ -206,7 +206,8 @@ std::optional<std::vector<T>> elements_of(Value value, Reading reading) {
 }  // namespace
 
 std::optional<std::vector<Expr>> integers_of(Value value) {
-  if (is_float(value.dtype())) invalid_input("expected integers, not {}", name_of(value.dtype()));
+  if (is_float(value.dtype()) || is_opaque(value.dtype()))
+    invalid_input("expected integers, not {}", name_of(value.dtype()));
   return elements_of<Expr>(value, Reading::Integers);
 }
 
@@ -217,7 +218,7 @@ std::optional<std::vector<double>> floats_of(Value value) {
 
 std::vector<std::optional<std::int64_t>> constant_elements_of(Value value) {
   const auto count = product(value.assumptions().resolve(value.shape())).constant();
-  if (is_float(value.dtype()) || !count || *count > max_reduced) return {};
+  if (is_float(value.dtype()) || is_opaque(value.dtype()) || !count || *count > max_reduced) return {};
   Evaluator evaluator(value.builder(), Reading::Constants);
   return map_to_vector(count_to(*count), [&](int offset) {
     const Found element = evaluator.element(value, offset);

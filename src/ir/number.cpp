@@ -121,6 +121,11 @@ Number convert(Number number, DType dtype) {
 
 std::optional<Number> fold(Op op, DType from, DType to, std::span<const Number> operands) {
   if (op == Op::Select) return operands[std::get<std::int64_t>(operands[0]) != 0 ? 1 : 2];
+  if (op == Op::Bitcast && !is_float(from)) {
+    // A NaN would lose its payload on the way through a double.
+    const Number number = from_bits(std::get<std::int64_t>(operands[0]), to);
+    return is_float(to) && std::isnan(std::get<double>(number)) ? std::nullopt : std::optional(number);
+  }
   std::optional<Number> result;
   if (op == Op::Cast && from == DType::U64 && is_float(to)) {
     result = static_cast<double>(static_cast<std::uint64_t>(std::get<std::int64_t>(operands[0])));

@@ -15,15 +15,13 @@ namespace {
 using List = TensorProto::List;
 
 DType read_dtype(std::int64_t number) {
-  if (const std::optional<DType> dtype = dtype_from_onnx(number)) return *dtype;
+  if (const std::optional<DType> dtype = dtype_from_onnx(number)) {
+    if (is_opaque(*dtype)) unsupported("the element type {}", name_of(*dtype));
+    return *dtype;
+  }
   if (number <= 0) invalid_model("it has no element type");
-  static const std::map<std::int64_t, std::string_view> names{
-      {8, "string"},          {14, "complex64"},  {15, "complex128"},     {17, "float8e4m3fn"},
-      {18, "float8e4m3fnuz"}, {19, "float8e5m2"}, {20, "float8e5m2fnuz"}, {21, "uint4"},
-      {22, "int4"},           {23, "float4e2m1"}, {24, "float8e8m0"},     {25, "uint2"},
-      {26, "int2"},           {27, "float6e2m3"}, {28, "float6e3m2"}};
-  if (!names.contains(number)) unsupported("the element type number {}", number);
-  unsupported("the element type {}", names.at(number));
+  if (number == 14 || number == 15) unsupported("the element type complex{}", number == 14 ? 64 : 128);
+  unsupported("the element type number {}", number);
 }
 
 List list_for(DType dtype) {

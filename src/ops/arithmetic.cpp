@@ -1,10 +1,11 @@
-// Arithmetic, comparisons, logic and casts.
+// Arithmetic, comparisons and logic.
 
 #include "ops/arithmetic.hpp"
 
 #include <cmath>
 
 #include "ops/family.hpp"
+#include "ops/small_numbers.hpp"
 
 namespace rabbet::ops {
 
@@ -102,38 +103,19 @@ Value lower_bit_shift(Operation& op) {
                                                              : binary<Op::ShiftRight>(op);
 }
 
-Value lower_is_nan(Operation& op) { return is_nan(op.float_input(0)); }
+Value floats_of_any_width(Operation& op) {
+  return is_small_float(op.input(0).dtype()) ? expanded(op.input(0)) : op.float_input(0);
+}
+
+Value lower_is_nan(Operation& op) { return is_nan(floats_of_any_width(op)); }
 
 Value lower_is_inf(Operation& op) {
-  const Value x = op.float_input(0);
+  const Value x = floats_of_any_width(op);
   return (equal(x, HUGE_VAL) & op.flag("detect_positive", true)) |
          (equal(x, -HUGE_VAL) & op.flag("detect_negative", true));
 }
 
 Value lower_where(Operation& op) { return where(op.input(0), op.input(1), op.input(2)); }
-
-DType target_of(Operation& op) {
-  const auto dtype = op.dtype("to");
-  if (!dtype) invalid_model("the attribute 'to' is missing");
-  return *dtype;
-}
-
-Value cast_to(Operation& op, DType dtype) {
-  op.ignore("saturate");  // These two concern only the float8 types.
-  op.ignore("round_mode");
-  return cast(op.input(0), dtype);
-}
-
-Value lower_cast(Operation& op) { return cast_to(op, target_of(op)); }
-Value lower_cast_like(Operation& op) { return cast_to(op, op.input(1).dtype()); }
-
-Value lower_bit_cast(Operation& op) {
-  const Value x = op.input(0);
-  const DType dtype = target_of(op);
-  if (size_of(x.dtype()) != size_of(dtype))
-    invalid_input("{} and {} differ in width", name_of(x.dtype()), name_of(dtype));
-  return dtype == DType::Bool ? cast(x, dtype) : bitcast(x, dtype);
-}
 
 constexpr auto operators = std::to_array<Operator>({
     {"Abs", 1, unary<Op::Abs>},
@@ -145,14 +127,11 @@ constexpr auto operators = std::to_array<Operator>({
     {"Asinh", 9, unary<Op::Asinh>},
     {"Atan", 7, unary<Op::Atan>},
     {"Atanh", 9, unary<Op::Atanh>},
-    {"BitCast", 26, lower_bit_cast},
     {"BitShift", 11, lower_bit_shift},
     {"BitwiseAnd", 18, binary<Op::And>},
     {"BitwiseNot", 18, unary<Op::Not>},
     {"BitwiseOr", 18, binary<Op::Or>},
     {"BitwiseXor", 18, binary<Op::Xor>},
-    {"Cast", 6, lower_cast},
-    {"CastLike", 15, lower_cast_like},
     {"Ceil", 1, unary<Op::Ceil>},
     {"Clip", 1, lower_clip},
     {"Cos", 7, unary<Op::Cos>},

@@ -6,9 +6,16 @@
 
 namespace rabbet::ops {
 
-Value Operation::optional_input(std::size_t position) {
+Value Operation::input_of_any_kind(std::size_t position) {
   asked_inputs_.insert(position);
   return position < inputs_.size() ? inputs_[position] : Value();
+}
+
+Value Operation::optional_input(std::size_t position) {
+  const Value value = input_of_any_kind(position);
+  if (value && !is_tensor(value.dtype()))
+    invalid_input("expected a tensor as input {}, not {}", position, name_of(value.dtype()));
+  return value;
 }
 
 Value Operation::input(std::size_t position) {

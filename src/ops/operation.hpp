@@ -46,6 +46,8 @@ class Operation {
   Value float_input(std::size_t position);
   /// A default-made value if the input is left out.
   Value optional_input(std::size_t position);
+  /// The same, but it may also be a sequence, or an optional without a value.
+  Value input_of_any_kind(std::size_t position);
   /// All the inputs, of which there must be one or more.
   Values inputs();
   bool wants_output(std::size_t position) const;

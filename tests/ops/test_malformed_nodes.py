@@ -75,7 +75,7 @@ UNSUPPORTED = [
     (Node("Relu", MATRIX, MATRIX), "input 1"),
     (Node("Relu", MATRIX, outputs=2), "output 1"),
     (Node("Add", floats(2, 2), floats(2), broadcast=1, axis=0, opset=6), "the attribute 'axis'"),
-    (Node("Cast", MATRIX, to=17), "the element type 17"),
+    (Node("Cast", MATRIX, to=14), "the element type 14"),
     (Node("Unsqueeze", MATRIX, list(range(11))), "13 axes"),
 ]
 

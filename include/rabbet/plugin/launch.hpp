@@ -27,6 +27,9 @@ inline std::int64_t product(std::span<const std::int64_t> sizes) {
   return std::accumulate(sizes.begin(), sizes.end(), std::int64_t{1}, std::multiplies());
 }
 
+/// An element of an input of strings.
+inline std::string_view text_of(const char* element) { return element != nullptr ? element : ""; }
+
 class Argument {
  public:
   explicit Argument(const RabbetArgument* raw) : raw_(raw) {}
@@ -157,6 +160,13 @@ class KernelContext : public CallContext {
   T* workspace(std::size_t number = 0) const {
     if (number >= raw_->workspace_count) fail(RABBET_FAILED, "the tiling added no workspace ", number);
     return reinterpret_cast<T*>(raw_->workspace + raw_->workspace_offsets[number]);
+  }
+
+  /// A copy of the text that may be written to an output of strings.
+  const char* keep(std::string_view text) const {
+    const char* kept = raw_->keep_string(raw_, text.data(), text.size());
+    check(kept != nullptr ? RABBET_OK : RABBET_FAILED);
+    return kept;
   }
 
   /// How much of the axes that the shape function gave to `count_axis` is filled.
