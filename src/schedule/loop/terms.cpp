@@ -29,13 +29,14 @@ Expr prefetch_distance(const Stage& stage, const Term& access) {
 
 DType stored_dtype(DType dtype) {
   if (dtype == DType::Bool) return DType::U8;
+  if (is_opaque(dtype)) return arithmetic_dtype(dtype);
   return arithmetic_dtype(dtype) == dtype ? dtype : DType::U16;
 }
 
 Val from_stored(Val stored, DType dtype) {
   if (dtype == DType::F16) return cast(bitcast(stored, DType::F16), DType::F32);
   if (dtype == DType::BF16) return bitcast(cast(stored, DType::U32) << 16, DType::F32);
-  return cast(stored, dtype);
+  return cast(stored, arithmetic_dtype(dtype));
 }
 
 Val to_stored(Val value, DType dtype) {
