@@ -8,8 +8,10 @@ import sys
 from pathlib import Path
 
 from benchmarks import engines, report
+from benchmarks.formats import FORMATS
 from benchmarks.matmul import PRODUCTS
 from benchmarks.measure import Settings, measure
+from benchmarks.operator_cases import FAMILIES
 from benchmarks.overheads import measure_overheads
 from benchmarks.workloads import WORKLOADS
 
@@ -22,11 +24,12 @@ def parse_arguments() -> argparse.Namespace:
     add(
         "report",
         nargs="?",
-        choices=["workloads", "matmul", "overheads"],
+        choices=["workloads", "matmul", "overheads", "operators", "formats"],
         default="workloads",
         help="default: workloads",
     )
-    add("--workloads", nargs="+", choices=WORKLOADS, default=WORKLOADS, metavar="NAME", help="of %(choices)s")
+    add("--workloads", nargs="+", choices=WORKLOADS | FORMATS, metavar="NAME", help="of %(choices)s")
+    add("--families", nargs="+", choices=FAMILIES, default=FAMILIES, metavar="NAME", help="of %(choices)s")
     add("--engines", nargs="+", choices=engines.ENGINES, default=engines.ENGINES, help="default: all")
     add("--threads", nargs="+", type=int, default=[1, 2], metavar="N", help="default: 1 2")
     add("--rounds", type=int, default=5, metavar="N", help="default: %(default)s")
@@ -53,10 +56,19 @@ def main() -> int:
         if arguments.json:
             arguments.json.write_text(json.dumps([dataclasses.asdict(row) for row in overheads], indent=2))
         return 0
+    if arguments.report == "operators":
+        from benchmarks.operators import measure_operators  # Here, so that no worker imports the engines.
+
+        timings = measure_operators(arguments.families, settings.rounds)
+        print(report.operators(timings))
+        if arguments.json:
+            arguments.json.write_text(json.dumps([dataclasses.asdict(row) for row in timings], indent=2))
+        return 0
     if arguments.report == "matmul":
         workloads, describe = PRODUCTS, report.matmul
     else:
-        workloads, describe = [WORKLOADS[name] for name in arguments.workloads], report.workloads
+        names = arguments.workloads or (FORMATS if arguments.report == "formats" else WORKLOADS)
+        workloads, describe = [(WORKLOADS | FORMATS)[name] for name in names], report.workloads
 
     results = []
     for threads in arguments.threads:

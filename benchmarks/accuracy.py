@@ -12,7 +12,6 @@ from onnx.reference import ReferenceEvaluator
 from benchmarks.engines import load_onnxruntime
 from benchmarks.workloads import Run, Tensors, Workload
 
-TOLERANCE = 1e-4
 F64_TOLERANCE = 4
 CHECKED_CALLS = 32
 
@@ -21,12 +20,15 @@ CHECKED_CALLS = 32
 class Accuracy:
     error: float
     """The largest difference from ONNX Runtime, as a share of the largest value of that output."""
+    tolerance: float
     f64_ratio: float | None = None
     """Where `error` is over the tolerance: the distance from an f64 run, over ONNX Runtime's distance."""
 
     @property
     def passed(self) -> bool:
-        return self.error <= TOLERANCE or (self.f64_ratio is not None and self.f64_ratio <= F64_TOLERANCE)
+        return self.error <= self.tolerance or (
+            self.f64_ratio is not None and self.f64_ratio <= F64_TOLERANCE
+        )
 
 
 def relative_error(pairs: Iterable[tuple[Tensors, Tensors]]) -> float:
@@ -51,12 +53,13 @@ def reference_calls(workload: Workload, seed: int) -> list[tuple[Tensors, Tensor
 def check(workload: Workload, run: Run, seed: int) -> Accuracy:
     calls = reference_calls(workload, seed)
     error = relative_error((run(feed), expected) for feed, expected in calls)
-    if error <= TOLERANCE or error == np.inf:
-        return Accuracy(error)
+    if error <= workload.tolerance or error == np.inf:
+        return Accuracy(error, workload.tolerance)
     # The model may amplify rounding. An f64 run is slow, so only the worst call gets one.
     feed, expected = max(calls, key=lambda call: relative_error([(run(call[0]), call[1])]))
     exact = run_in_f64(workload.model(), feed)
-    return Accuracy(error, relative_error([(run(feed), exact)]) / relative_error([(expected, exact)]))
+    ratio = relative_error([(run(feed), exact)]) / relative_error([(expected, exact)])
+    return Accuracy(error, workload.tolerance, ratio)
 
 
 def run_in_f64(file: Path, feed: Tensors) -> Tensors:

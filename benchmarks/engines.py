@@ -1,4 +1,4 @@
-"""The three engines behind one interface, each fully optimised and in f32.
+"""The three engines behind one interface, each fully optimised.
 
 An engine is named as its module is, and is imported only by a process that uses it.
 """
@@ -21,16 +21,21 @@ class Session:
     wait: Callable[[], None] = lambda: None
 
 
-def load_rabbet(model: Path, threads: int, cache: Path) -> Session:
+def load_rabbet(model: Path, threads: int, cache: Path, precision: str = "f32") -> Session:
     import rabbet
 
     os.environ["RABBET_CACHE_DIR"] = str(cache)
-    loaded = rabbet.load(model, threads=threads)
+    loaded = rabbet.load(model, threads=threads, precision=precision)
     return Session(loaded.run, loaded.wait)
 
 
-def load_onnxruntime(model: Path, threads: int, _cache: Path | None = None) -> Session:
+def load_onnxruntime(
+    model: Path, threads: int, _cache: Path | None = None, precision: str = "f32"
+) -> Session:
     import onnxruntime  # type: ignore[import-untyped]
+
+    if precision != "f32":
+        raise ValueError(f"it has no {precision} mode on x86")
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
@@ -40,12 +45,12 @@ def load_onnxruntime(model: Path, threads: int, _cache: Path | None = None) -> S
     return Session(lambda feed: dict(zip(names, session.run(names, feed), strict=True)))
 
 
-def load_openvino(model: Path, threads: int, cache: Path) -> Session:
+def load_openvino(model: Path, threads: int, cache: Path, precision: str = "f32") -> Session:
     import openvino  # type: ignore[import-untyped]
 
     properties = {
         "PERFORMANCE_HINT": "LATENCY",
-        "INFERENCE_PRECISION_HINT": "f32",
+        "INFERENCE_PRECISION_HINT": precision,
         "INFERENCE_NUM_THREADS": threads,
         "CACHE_DIR": str(cache),
     }
@@ -61,7 +66,7 @@ def load_openvino(model: Path, threads: int, cache: Path) -> Session:
     return Session(run)
 
 
-ENGINES: dict[str, Callable[[Path, int, Path], Session]] = {
+ENGINES: dict[str, Callable[[Path, int, Path, str], Session]] = {
     SUBJECT: load_rabbet,
     "onnxruntime": load_onnxruntime,
     "openvino": load_openvino,

@@ -5,10 +5,14 @@ import json
 import statistics
 import textwrap
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from benchmarks.engines import AVX2_CAVEAT, SUBJECT
 from benchmarks.measure import EngineResult, Result, Settings
 from benchmarks.overheads import Overhead
+
+if TYPE_CHECKING:
+    from benchmarks.operators import Timing
 
 Row = dict[str, str]
 _NOTHING = "-"
@@ -39,6 +43,27 @@ def overheads(figures: list[Overhead]) -> str:
         return {"overhead": figure.name, "measured": f"{figure.value:.1f} {figure.unit}", "most": most}
 
     return _sections("The median round, on one CPU.", _markdown([row(figure) for figure in figures]))
+
+
+def operators(timings: "list[Timing]") -> str:
+    def speedup(family: str, size: str) -> str:
+        ratios = [t.theirs / t.ours for t in timings if (t.family, t.size) == (family, size)]
+        return f"{statistics.geometric_mean(ratios):.1f}x ({min(ratios):.1f}-{max(ratios):.1f})"
+
+    families = dict.fromkeys(timing.family for timing in timings)
+    sizes = dict.fromkeys(timing.size for timing in timings)
+    losses = [
+        f"- {t.node}, {t.size}: {_duration(t.ours)} against {_duration(t.theirs)}"
+        for t in timings
+        if t.ours > t.theirs
+    ]
+    return _sections(
+        "Speed-up over ONNX Runtime: the geometric mean of a family's cases, and the range.",
+        _markdown(
+            [{"family": family} | {size: speedup(family, size) for size in sizes} for family in families]
+        ),
+        "\n".join(losses),
+    )
 
 
 def as_json(results: list[Result], settings: Settings) -> str:

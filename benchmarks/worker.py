@@ -31,7 +31,7 @@ class Bench:
         model, first_feed = workload.model(), next(workload.stream(seed))
         importlib.import_module(engine)
         start = time.perf_counter()
-        self._session: Session = ENGINES[engine](model, threads, cache)
+        self._session: Session = ENGINES[engine](model, threads, cache, workload.precision)
         self._session.run(first_feed)
         self._until_first_result = time.perf_counter() - start
         self._session.wait()

@@ -25,6 +25,9 @@ class Workload:
     least_speedup: float | None = None
     carried: Mapping[str, str] = field(default_factory=dict, compare=False)
     """Inputs that take an output of the call before, unless the stream gives them."""
+    precision: str = "f32"
+    tolerance: float = 1e-4
+    """For the largest difference from ONNX Runtime in f32, as a share of the largest value."""
 
     def stream(self, seed: int, index: int = 0) -> Iterator[Tensors]:
         return self.draw(np.random.default_rng([seed, index]))

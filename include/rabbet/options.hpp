@@ -10,7 +10,8 @@ namespace rabbet {
 struct Options {
   /// The most threads that one call uses. 0 means RABBET_NUM_THREADS, or else all that the process may use.
   int threads = 0;
-  /// The instruction set to compile for: "avx512" or "avx2". Empty means RABBET_TARGET, or else the host's.
+  /// The instruction set to compile for, such as "avx512" or "avx2". Empty means RABBET_TARGET, or else the
+  /// host's.
   std::string target;
   /// What the factors of matrix products and convolutions are rounded to: "f32", which leaves them alone, or
   /// "bf16".

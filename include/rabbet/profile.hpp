@@ -29,7 +29,7 @@ struct Profile {
 
   // The machine's limits for the model's threads, measured after the call.
   double peak_flops = 0;
-  double peak_bandwidth = 0;  ///< For as many bytes as the call's weights and arena.
+  double peak_bandwidth = 0;  ///< For as many bytes as the weights and arena of the largest slice.
 };
 
 /// A table of the kernels, the slowest first.

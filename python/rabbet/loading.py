@@ -4,7 +4,7 @@ import operator
 import os
 
 from rabbet import _native
-from rabbet.errors import InvalidInputError, UnsupportedError
+from rabbet.errors import InvalidInputError
 from rabbet.installed import announce_packages
 
 
@@ -32,17 +32,16 @@ def load(
         path_or_bytes: The file, or its contents. A model with external data must be given by its path.
         threads: The most that one call uses. The default is RABBET_NUM_THREADS, or else all that the
             process may use.
-        precision: What float32 models compute in. Only "f32" is supported.
+        precision: "f32", or "bf16" to round the factors of products with weights, which is faster.
         cache_dir: Where compiled code is kept between processes, or "" for nowhere. The default is
             RABBET_CACHE_DIR, or else "rabbet" in the user's cache folder.
-        target: "avx512" or "avx2". The default is RABBET_TARGET, or else the host's.
+        target: Such as "avx512" or "avx2". The default is RABBET_TARGET, or else the host's.
         max_variants: Past this many in memory, those with the fewest recent hits leave. The default is 256.
         max_code_bytes: The same bound on the size of their code. The default is 256 MiB.
         specialize: Whether sizes that most calls have are compiled again, in the background, as constants.
     """
-    if precision != "f32":
-        raise UnsupportedError(f"unsupported: the precision {precision!r}; expected 'f32'")
     options = _native.Options()
+    options.precision = str(precision)
     options.target = target or ""
     options.specialize = bool(specialize)
     if cache_dir is not None:

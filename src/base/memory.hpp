@@ -7,6 +7,7 @@
 namespace rabbet {
 
 inline constexpr std::int64_t cache_line = 64;
+inline constexpr std::int64_t page_bytes = 4096;
 
 /// Uninitialised memory that starts on a cache line, from the heap. Suits what is freed soon, like outputs.
 std::shared_ptr<std::byte> allocate_bytes(std::int64_t count);

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "base/algorithm.hpp"
 #include "base/checked.hpp"
 
 namespace rabbet {
@@ -29,21 +30,29 @@ std::int64_t quota_of(const std::filesystem::path& mount, std::filesystem::path 
 }  // namespace
 
 Platform Platform::named(std::string_view name) {
-  const Platform avx512{"avx512", "x86_64-unknown-linux-gnu", "x86-64-v4", 64, 32};
-  const Platform avx2{"avx2", "x86_64-unknown-linux-gnu", "x86-64-v3", 32, 16};
-  for (const Platform& platform : {avx512, avx2}) {
+  const std::string linux_x86 = "x86_64-unknown-linux-gnu";
+  const std::array<Platform, 5> best_first{{
+      {"avx512-bf16", linux_x86, "x86-64-v4", "+avx512vnni,+avx512bf16", 64, 32, true, true},
+      {"avx512-vnni", linux_x86, "x86-64-v4", "+avx512vnni", 64, 32, true},
+      {"avx512", linux_x86, "x86-64-v4", "", 64, 32},
+      {"avx2-vnni", linux_x86, "x86-64-v3", "+avxvnni", 32, 16, true},
+      {"avx2", linux_x86, "x86-64-v3", "", 32, 16},
+  }};
+  for (const Platform& platform : best_first) {
     if (name.empty() ? platform.runs_here() : name == platform.name) return platform;
   }
   if (name.empty()) unsupported("a processor without AVX2");
-  invalid_input("unknown target '{}': expected avx512 or avx2", name);
+  invalid_input("unknown target '{}': expected one of {}", name, join(best_first, ", ", &Platform::name));
 }
 
 bool Platform::runs_here() const {
-  const bool avx2 =
-      __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2");
-  const bool avx512 = __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") &&
-                      __builtin_cpu_supports("avx512dq");
-  return name == "avx512" ? avx512 : avx2;
+  if (vector_bytes == 32) {
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+           __builtin_cpu_supports("bmi2") && (!has_byte_dots || __builtin_cpu_supports("avxvnni"));
+  }
+  return __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") &&
+         __builtin_cpu_supports("avx512dq") && (!has_byte_dots || __builtin_cpu_supports("avx512vnni")) &&
+         (!has_bf16_dots || __builtin_cpu_supports("avx512bf16"));
 }
 
 std::int64_t private_cache_bytes() {

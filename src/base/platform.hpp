@@ -8,7 +8,7 @@ namespace rabbet {
 
 /// What code generation and tiling need to know of a processor.
 struct Platform {
-  /// "avx512" or "avx2"; or empty, for the best that this machine has.
+  /// One of those in platform.cpp; or empty, for the best that this machine has.
   static Platform named(std::string_view name);
 
   /// Whether this machine can run its code.
@@ -17,8 +17,11 @@ struct Platform {
   std::string name;
   std::string llvm_triple;
   std::string llvm_cpu;
+  std::string llvm_features;
   std::int64_t vector_bytes = 0;
   std::int64_t vector_registers = 0;
+  bool has_byte_dots = false;  ///< One instruction adds four products of bytes to each lane.
+  bool has_bf16_dots = false;  ///< One adds two products of bfloat16.
 };
 
 /// Bytes of the cache that a core of this machine has to itself. It steers tiling per call, never the code.

@@ -45,7 +45,7 @@ std::pair<CLI::App*, Arguments*> add_command(CLI::App& app, const std::string& n
       ->allow_extra_args(false);
   command
       ->add_option("--target", call.options.target,
-                   "avx512 or avx2 (default: RABBET_TARGET, or else the host's)")
+                   "Such as avx512 or avx2 (default: RABBET_TARGET, or else the host's)")
       ->type_name("NAME");
   command
       ->add_option("--precision", call.options.precision,

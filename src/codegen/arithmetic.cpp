@@ -3,6 +3,8 @@
 #include <llvm/IR/IntrinsicsX86.h>
 #include <llvm/IR/Module.h>
 
+#include <cmath>
+
 #include "base/dtype.hpp"
 #include "base/error.hpp"
 
@@ -13,16 +15,37 @@ using ir::Op;
 using llvm::Value;
 namespace intrinsic = llvm::Intrinsic;
 
+/// LLVM's own saturating conversions take a vector apart.
+Value* saturate(IRBuilder& builder, Value* x, loop::Type to) {
+  const bool is_signed = is_signed_integer(to.dtype);
+  const auto width = static_cast<unsigned>(8 * size_of(to.dtype));
+  const double past_end = std::ldexp(1, static_cast<int>(is_signed ? width - 1 : width));
+  const auto number = [&](double value) { return llvm::ConstantFP::get(x->getType(), value); };
+  const auto convert = [&](Value* value, DType dtype) {
+    llvm::Type* type = llvm_type(builder, {dtype, to.lanes});
+    return is_signed_integer(dtype) ? builder.CreateFPToSI(value, type) : builder.CreateFPToUI(value, type);
+  };
+  Value* low = number(is_signed ? -past_end : 0);
+  if (is_signed) x = builder.CreateSelect(builder.CreateFCmpUNO(x, x), number(0), x);
+  x = builder.CreateSelect(builder.CreateFCmpOGT(x, low), x, low);
+  llvm::Type* type = llvm_type(builder, to);
+  if (width < 32) {
+    Value* high = number(past_end - 1);
+    return builder.CreateTrunc(
+        convert(builder.CreateSelect(builder.CreateFCmpOLT(x, high), x, high), DType::I32), type);
+  }
+  const llvm::APInt most =
+      is_signed ? llvm::APInt::getSignedMaxValue(width) : llvm::APInt::getMaxValue(width);
+  return builder.CreateSelect(builder.CreateFCmpOLT(x, number(past_end)), convert(x, to.dtype),
+                              llvm::ConstantInt::get(type, most));
+}
+
 Value* convert(IRBuilder& builder, Value* x, DType from, loop::Type to) {
   llvm::Type* type = llvm_type(builder, to);
   Value* zero = llvm::Constant::getNullValue(x->getType());
   if (to.dtype == DType::Bool)
     return is_float(from) ? builder.CreateFCmpUNE(x, zero) : builder.CreateICmpNE(x, zero);
-  if (is_float(from)) {
-    if (is_float(to.dtype)) return builder.CreateFPCast(x, type);
-    return builder.CreateIntrinsic(
-        type, is_signed_integer(to.dtype) ? intrinsic::fptosi_sat : intrinsic::fptoui_sat, {x});
-  }
+  if (is_float(from)) return is_float(to.dtype) ? builder.CreateFPCast(x, type) : saturate(builder, x, to);
   if (!is_float(to.dtype)) return builder.CreateIntCast(x, type, is_signed_integer(from));
   return is_signed_integer(from) ? builder.CreateSIToFP(x, type) : builder.CreateUIToFP(x, type);
 }
@@ -137,7 +160,7 @@ Value* apply(IRBuilder& builder, Op op, DType from, loop::Type result, llvm::Arr
 }
 
 Value* scale(IRBuilder& builder, const Platform& platform, loop::Type type, Value* x, Value* exponent) {
-  if (platform.name == "avx512" && type.lanes == 16) {
+  if (platform.vector_bytes == 64 && type.lanes == 16) {
     constexpr int current_rounding = 4;
     return builder.CreateIntrinsic(
         x->getType(), intrinsic::x86_avx512_mask_scalef_ps_512,

@@ -36,7 +36,7 @@ std::unique_ptr<llvm::TargetMachine> make_machine(const Platform& platform, llvm
   const llvm::Target* target = llvm::TargetRegistry::lookupTarget(triple, error);
   if (target == nullptr) unsupported("the target {}: {}", platform.name, error);
   std::unique_ptr<llvm::TargetMachine> machine(
-      target->createTargetMachine(triple, platform.llvm_cpu, "", {}, llvm::Reloc::PIC_,
+      target->createTargetMachine(triple, platform.llvm_cpu, platform.llvm_features, {}, llvm::Reloc::PIC_,
                                   llvm::CodeModel::Small, llvm::CodeGenOptLevel::Less));
   module.setTargetTriple(triple);
   module.setDataLayout(machine->createDataLayout());

@@ -7,7 +7,7 @@
 #include "base/algorithm.hpp"
 #include "base/dtype.hpp"
 #include "base/memory.hpp"
-#include "codegen/arithmetic.hpp"
+#include "codegen/dot_products.hpp"
 
 namespace rabbet::codegen {
 namespace {
@@ -74,6 +74,7 @@ class Translator {
         return apply(builder_, instruction.op, source_.instructions[instruction.operands.back()].type.dtype,
                      type, in);
       case Opcode::MultiplyAdd: return builder_.CreateIntrinsic(result, llvm::Intrinsic::fma, in);
+      case Opcode::DotAdd: return dot_add(builder_, platform_, type, static_cast<DType>(number()), in);
       case Opcode::Scale: return scale(builder_, platform_, type, in[0], in[1]);
       case Opcode::Load: return load(result, pointer(in[0], number()), in.size() > 1 ? in[1] : nullptr);
       case Opcode::Store: return store(in[1], pointer(in[0], number()), in.size() > 2 ? in[2] : nullptr);

@@ -20,11 +20,11 @@ constexpr std::uint64_t prune_odds = 64;
 
 std::span<const std::byte> bytes_of(const std::string& text) { return std::as_bytes(std::span(text)); }
 
-Digest key_of(const GraphIndex& graph, const Platform& platform) {
+Digest key_of(const GraphIndex& graph, const Settings& settings) {
   const graph::Model& model = graph.model();
-  const Digest key =
-      digest_of(build_id(), platform.name, graph.packages().key_for(graph::all_nodes(model.main)),
-                map_to_vector(model.sources, digest_of_bytes));
+  const Digest key = digest_of(build_id(), settings.platform.name, settings.rounds_to_bf16,
+                               graph.packages().key_for(graph::all_nodes(model.main)),
+                               map_to_vector(model.sources, digest_of_bytes));
   for (const auto& file : model.files) file->release(file->bytes());
   return key;
 }
@@ -33,7 +33,7 @@ Digest key_of(const GraphIndex& graph, const Platform& platform) {
 
 std::shared_ptr<DiskCache> DiskCache::open(const GraphIndex& graph, const Settings& settings) {
   if (settings.cache_dir.empty()) return nullptr;
-  const fs::path folder = settings.cache_dir / to_hex(key_of(graph, settings.platform));
+  const fs::path folder = settings.cache_dir / to_hex(key_of(graph, settings));
   if (!is_private(settings.cache_dir) || !is_private(folder)) {
     settings.log.warn(fmt::format("the cache in '{}' is not used, because other users can write to it",
                                   settings.cache_dir.string()));

@@ -5,9 +5,11 @@
 #include "jit/packing.hpp"
 #include "jit/tracer.hpp"
 #include "passes/fast_convolution.hpp"
+#include "passes/integer_products.hpp"
 #include "passes/narrow_weights.hpp"
 #include "passes/normalize_late.hpp"
 #include "passes/rewrite.hpp"
+#include "passes/round_factors.hpp"
 #include "passes/weights_on_the_right.hpp"
 #include "runtime/team.hpp"
 #include "schedule/fusion.hpp"
@@ -73,8 +75,10 @@ std::unique_ptr<CompiledSlice> Compiler::run(const ResumePoint& point, std::span
 
   program = passes::rewrite(program, assumptions);
   program = passes::put_weights_on_the_right(program, assumptions);
+  program = passes::use_integer_products(program, assumptions, target);
   program = passes::normalize_late(program, assumptions);
   if (request.takes_shortcuts) program = passes::use_fast_convolutions(program, assumptions);
+  if (settings_.rounds_to_bf16) program = passes::round_factors(program, assumptions, target);
   program = passes::narrow_weights(program, assumptions);
   dump("rewritten", program);
   ir::verify(program);

@@ -47,12 +47,11 @@ class Report {
     // A slice that runs again, as the body of a Loop does, adds to the same kernels.
     for (const int chain : count_to(run.executable->chains.size())) {
       for (const runtime::Call& call : run.executable->chains[chain].calls) {
-        if (!positions_.try_emplace(&call, profile.kernels.size()).second) continue;
-        profile.kernels.push_back({explain_kernel(graph_, call, chain)});
-        weight_bytes_ += call.weight_bytes;
+        if (positions_.try_emplace(&call, profile.kernels.size()).second)
+          profile.kernels.push_back({explain_kernel(graph_, call, chain)});
       }
     }
-    arena_bytes_ = std::max(arena_bytes_, run.arena_bytes);
+    working_set_ = std::max(working_set_, run.working_set);
     for (const auto& [call, points, bytes] : run.launches) {
       profile.kernels[positions_[call]].flops += points * call->flops_per_point;
       profile.kernels[positions_[call]].bytes += bytes;
@@ -77,8 +76,7 @@ class Report {
     }
     for (Profile::Kernel& kernel : profile.kernels) kernel.time /= static_cast<double>(kernel.threads);
     profile.peak_flops = measure_peak(settings.platform, settings.threads);
-    profile.peak_bandwidth =
-        measure_bandwidth(std::min(weight_bytes_ + arena_bytes_, largest_working_set), settings.threads);
+    profile.peak_bandwidth = measure_bandwidth(std::min(working_set_, largest_working_set), settings.threads);
   }
 
   Profile profile;
@@ -91,8 +89,7 @@ class Report {
   const GraphIndex& graph_;
   Clock::time_point start_;
   std::unordered_map<const runtime::Call*, std::int64_t> positions_;
-  std::int64_t weight_bytes_ = 0;
-  std::int64_t arena_bytes_ = 0;
+  std::int64_t working_set_ = 0;
 };
 
 }  // namespace

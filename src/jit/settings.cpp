@@ -43,8 +43,11 @@ Settings::Settings(const Options& given)
       platform(
           Platform::named(given.target.empty() ? environment("RABBET_TARGET").value_or("") : given.target)),
       threads(choose_threads(given.threads)),
+      rounds_to_bf16(given.precision == "bf16"),
       cache_dir(choose_cache_dir(given.cache_dir)),
       dumps(environment("RABBET_DUMP").value_or("0") != "0") {
+  if (given.precision != "f32" && !rounds_to_bf16)
+    unsupported("the precision '{}'; expected 'f32' or 'bf16'", given.precision);
   if (given.max_variants < 1 || given.max_code_bytes < 1)
     invalid_input("max_variants and max_code_bytes must be positive");
 }

@@ -13,6 +13,7 @@ struct Settings {
   Options options;
   Platform platform;
   int threads;
+  bool rounds_to_bf16;
   std::filesystem::path cache_dir;  ///< Empty for no cache.
   bool dumps;
   Log log;

@@ -52,16 +52,20 @@ Value join_digits(Value digits, int axis, std::int64_t radix, std::int64_t count
 Value digits_of(Value numbers, int axis, std::int64_t radix, std::int64_t count) {
   ir::Builder& builder = numbers.builder();
   if (!std::has_single_bit(static_cast<std::uint64_t>(radix)))
-    return apply(Op::Rem, numbers / place_values(builder, numbers.rank(), axis, radix, count), radix);
+    return apply(Op::Rem,
+                 cast(numbers, DType::I64) / place_values(builder, numbers.rank(), axis, radix, count),
+                 radix);
   // A division is checked in every call, so only shifts let weights be unpacked once.
   const Value places = iota(builder, with_axis_replaced(Shape(numbers.rank(), 1), axis, {count}), axis);
-  return (numbers >> (places * std::countr_zero(static_cast<std::uint64_t>(radix)))) & (radix - 1);
+  return (numbers >> cast(places * std::countr_zero(static_cast<std::uint64_t>(radix)), numbers.dtype())) &
+         (radix - 1);
 }
 
 /// The reverse of join_digits, of which the first `kept` digits are returned.
 Value split_digits(Value numbers, int axis, std::int64_t radix, std::int64_t count, const Expr& kept) {
-  const Value digits =
-      digits_of(unsqueeze(cast(numbers, DType::I64), Axes{axis + 1}), axis + 1, radix, count);
+  const Value digits = digits_of(
+      cast(unsqueeze(numbers, Axes{axis + 1}), numbers.dtype() == DType::U8 ? DType::I32 : DType::I64),
+      axis + 1, radix, count);
   return slice(merge_axes(digits, axis, axis + 1), axis, 0, kept);
 }
 
@@ -93,7 +97,6 @@ Value lower_unpack(Operation& op) {
   return cast(split_digits(join_digits(bits, axis, 2, width), axis, radix, digits, count), DType::U8);
 }
 
-/// The weights are constants, so they are dequantised once.
 Value lower_mat_mul_n_bits(Operation& op) {
   const Value a = op.float_input(0);
   const Expr depth = op.positive("K");

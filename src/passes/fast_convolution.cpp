@@ -110,11 +110,8 @@ class Convolution {
       channels_in = floor_div(channels_in, window.taps);
       outputs *= value_.size(window.output);
     }
-    Expr channels_out = 1;
-    for (const int axis : count_to(value_.rank())) {
-      if (count_uses(product_.left, axis) == 0) channels_out *= value_.size(axis);
-    }
-    if (std::min(channels_in.constant().value_or(0), channels_out.constant().value_or(0)) < min_channels)
+    if (std::min(channels_in.constant().value_or(0), columns_of(value_).constant().value_or(0)) <
+        min_channels)
       return false;
     return value_.assumptions().expect(outputs >= min_outputs);
   }

@@ -1,33 +1,24 @@
 #include "passes/normalize_late.hpp"
 
-#include "base/algorithm.hpp"
 #include "ir/elementwise.hpp"
 #include "ir/views.hpp"
 #include "passes/rewrite.hpp"
-#include "shape/analysis.hpp"
 
 namespace rabbet::passes {
 namespace {
 
 using namespace ir;
 
-bool is(Value value, Op op) {
-  const auto* elementwise = value.node().as<Elementwise>();
-  const auto* reduce = value.node().as<Reduce>();
-  return (elementwise != nullptr && elementwise->op == op) || (reduce != nullptr && reduce->op == op);
-}
-
-Value source_of(Value value) { return beneath_views({value, indices_of(value.shape())}).tensor; }
-
 /// Its terms are at most 1, so the sum of products cannot overflow for want of the division.
 bool is_softmax(Value value) {
-  if (!is(value, Op::Div) || !is(value.operand(0), Op::Exp)) return false;
+  if (!applies(value, Op::Div) || !applies(value.operand(0), Op::Exp)) return false;
   const Value shifted = value.operand(0).operand(0);
-  if (!is(shifted, Op::Sub)) return false;
-  const Value most = source_of(shifted.operand(1));
-  const Value sum = source_of(value.operand(1));
-  return most.node().is<Reduce>() && is(most, Op::Max) && most.operand(0).id() == shifted.operand(0).id() &&
-         sum.node().is<Reduce>() && is(sum, Op::Add) && sum.operand(0).id() == value.operand(0).id();
+  if (!applies(shifted, Op::Sub)) return false;
+  const Value most = beneath_views(shifted.operand(1));
+  const Value sum = beneath_views(value.operand(1));
+  return most.node().is<Reduce>() && applies(most, Op::Max) &&
+         most.operand(0).id() == shifted.operand(0).id() && sum.node().is<Reduce>() &&
+         applies(sum, Op::Add) && sum.operand(0).id() == value.operand(0).id();
 }
 
 }  // namespace
@@ -40,11 +31,7 @@ Program normalize_late(const Program& program, Assumptions& assumptions) {
     if (!is_softmax(softmax) || softmax.dtype() != value.dtype()) return value;
 
     const Factor sum = beneath_views({softmax.operand(1), index});
-    for (const int inner : count_to(product->extents.size())) {
-      if (std::ranges::any_of(sum.index,
-                              [&](const Expr& expr) { return expr.depends_on(value.rank() + inner); }))
-        return value;
-    }
+    if (is_summed(sum.index, value)) return value;
     // Over no keys the result is 0, and not 0 / 0.
     const Value any_keys = mask(value.builder(), rabbet::product(product->extents) > 0, sum.tensor.shape());
     const Value divisor = view(where(any_keys, sum.tensor, 1), value.shape(), sum.index);

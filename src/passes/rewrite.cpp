@@ -1,6 +1,9 @@
 #include "passes/rewrite.hpp"
 
 #include "base/algorithm.hpp"
+#include "ir/number.hpp"
+#include "ir/views.hpp"
+#include "shape/analysis.hpp"
 
 namespace rabbet::passes {
 
@@ -26,6 +29,43 @@ Factor beneath_views(Factor factor) {
     factor = {factor.tensor.operand(0), Substitution::of_indices(factor.index)(view->index)};
   }
   return factor;
+}
+
+Value beneath_views(Value value) { return beneath_views({value, indices_of(value.shape())}).tensor; }
+
+bool applies(Value value, Op op) {
+  const auto* elementwise = value.node().as<Elementwise>();
+  const auto* reduce = value.node().as<Reduce>();
+  return (elementwise != nullptr && elementwise->op == op) || (reduce != nullptr && reduce->op == op);
+}
+
+bool is_summed(std::span<const Expr> index, Value product) {
+  return std::ranges::any_of(count_to(product.node().as<Contract>()->extents.size()),
+                             [&](int inner) { return uses(index, product.rank() + inner); });
+}
+
+Expr columns_of(Value product) {
+  Expr columns = 1;
+  for (const int axis : count_to(product.rank())) {
+    if (!uses(product.node().as<Contract>()->left, axis)) columns *= product.size(axis);
+  }
+  return columns;
+}
+
+std::optional<Value> within_border(Value value) {
+  if (!value.node().is<Concat>()) return std::nullopt;
+  std::vector<NodeId> others = value.node().operands;
+  std::erase_if(others,
+                [&](NodeId id) { return literal_of({value.builder(), id}) == convert(0, value.dtype()); });
+  return others.size() == 1 ? std::optional(Value(value.builder(), others.front())) : std::nullopt;
+}
+
+Value with_border_of(Value bordered, Value inside, Value fill) {
+  const std::vector<Value> parts = map_to_vector(bordered.node().operands, [&](NodeId id) {
+    const Value part(bordered.builder(), id);
+    return literal_of(part) ? view(fill, part.shape(), {}) : inside;
+  });
+  return bordered.builder().add(bordered.node().primitive, parts, inside.dtype(), bordered.shape());
 }
 
 }  // namespace rabbet::passes

@@ -15,5 +15,23 @@ ir::Program rewrite(const ir::Program& program, Assumptions& assumptions, const 
 
 /// The same elements, read from beneath the views that have no condition.
 ir::Factor beneath_views(ir::Factor factor);
+ir::Value beneath_views(ir::Value value);
+
+bool applies(ir::Value value, ir::Op op);
+
+inline bool uses(std::span<const Expr> index, int id) {
+  return std::ranges::any_of(index, [&](const Expr& expr) { return expr.depends_on(id); });
+}
+
+/// Whether the index moves with any of the axes that a contraction sums over.
+bool is_summed(std::span<const Expr> index, ir::Value product);
+
+/// Of a contraction: how many results share each element of the left factor, windows aside.
+Expr columns_of(ir::Value product);
+
+/// Of a concat that only puts zeros around one of its operands, that operand.
+std::optional<ir::Value> within_border(ir::Value value);
+/// The same border around another tensor of the same shape, and made of the scalar `fill`.
+ir::Value with_border_of(ir::Value bordered, ir::Value inside, ir::Value fill);
 
 }  // namespace rabbet::passes

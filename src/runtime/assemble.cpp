@@ -21,6 +21,11 @@ double cycles_per_point(const Stage& stage) {
                     stage.strategy);
 }
 
+int flops_per_point(const Stage& stage) {
+  if (const auto* tile = std::get_if<schedule::Tiled>(&stage.strategy)) return 2 * tile->depth;
+  return stage.reduction() && stage[*stage.reduction()].operands.size() == 2 ? 2 : 0;
+}
+
 std::string kind_of(const Stage& stage) {
   if (stage.is<schedule::Tiled>()) return "product";
   if (stage.is<schedule::Ordered>()) return "ordered";
@@ -96,18 +101,30 @@ class Assembler {
                                 }),
         .points = slot_(product(extents_of(stage.axes)) * product(extents_of(stage.inner))),
         .cycles_per_point = cycles_per_point(stage),
-        .flops_per_point = stage.reduction() && stage[*stage.reduction()].operands.size() == 2 ? 2 : 0,
+        .flops_per_point = flops_per_point(stage),
+        .weight_bytes = slot_(weight_bytes_of(stage, kernel.buffers)),
         .kind = kind_of(stage),
         .origins = stage.origins,
     };
-    for (const BufferId id : kernel.buffers) {
-      if (plan_.buffers[id].kind == Buffer::Kind::Weight)
-        call.weight_bytes += plan_.buffers[id].bytes().constant_term();
-    }
     if (!kernel.routine.empty() && !functions_.contains(kernel.routine))
       functions_[kernel.routine] = loop::emit_routine(stage);
     functions_.try_emplace(result_.kernels[call.kernel], std::move(kernel.function));
     return call;
+  }
+
+  /// What every row reads: of a product that is the right factor, whether or not it is a constant.
+  Expr weight_bytes_of(const Stage& stage, const std::vector<BufferId>& buffers) const {
+    const auto* tile = std::get_if<schedule::Tiled>(&stage.strategy);
+    if (tile != nullptr && tile->outer_batch_rank == 0) {
+      const DType dtype = stage[stage[*stage.reduction()].operands[1]].dtype;
+      return product(extents_of(std::span(stage.axes).subspan(stage.row_rank))) *
+             product(extents_of(stage.inner)) * (tile->depth * size_of(dtype));
+    }
+    Expr bytes;
+    for (const BufferId id : buffers) {
+      if (plan_.buffers[id].kind == Buffer::Kind::Weight) bytes += plan_.buffers[id].bytes();
+    }
+    return bytes;
   }
 
   Operand operand(const Stage& stage, BufferId id) {

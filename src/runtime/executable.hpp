@@ -51,7 +51,7 @@ struct Call {
   Slot points = 0;
   double cycles_per_point = 0;
   int flops_per_point = 0;
-  std::int64_t weight_bytes = 0;
+  Slot weight_bytes = 0;
 
   std::string kind;          ///< For the user, such as "product".
   std::vector<int> origins;  ///< The user's nodes that it computes.

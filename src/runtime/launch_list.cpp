@@ -66,8 +66,8 @@ class Planner {
 
   ChainLoad load_of(const Call& call, std::int64_t rows) const {
     const double computing = static_cast<double>(value(call.points)) * call.cycles_per_point;
-    const double streaming = static_cast<double>(call.weight_bytes) / streamed_bytes_per_cycle;
-    return {.rows = rows, .weight_bytes = call.weight_bytes, .cycles = std::max(computing, streaming)};
+    const double streaming = static_cast<double>(value(call.weight_bytes)) / streamed_bytes_per_cycle;
+    return {.rows = rows, .weight_bytes = value(call.weight_bytes), .cycles = std::max(computing, streaming)};
   }
 
   void add_package_call(const Call& call) {

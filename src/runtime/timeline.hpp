@@ -28,7 +28,7 @@ struct Timeline {
     const Executable* executable = nullptr;
     std::vector<Launch> launches;
     std::vector<std::vector<Event>> events;  ///< By thread.
-    std::int64_t arena_bytes = 0;
+    std::int64_t working_set = 0;            ///< The bytes of its arena and its weights.
   };
 
   Run& add(const Executable& executable, const LaunchList& list);

@@ -43,27 +43,32 @@ std::optional<Split> find_split(Stage& stage) {
   return split;
 }
 
-bool can_merge(Stage& stage, const Axis& outer, const Axis& inner) {
-  bool can = true;
-  stage.for_each_expr([&](const Expr& expr) {
-    if (!can || !expr.has_indices()) return;
-    const auto slow = stride_along(expr, outer.id);
-    const auto fast = stride_along(expr, inner.id);
-    can = slow && fast && *slow == *fast * inner.extent;
-  });
-  return can;
+bool lines_up(const Expr& expr, const Axis& outer, const Axis& inner) {
+  if (!expr.has_indices()) return true;
+  const auto slow = stride_along(expr, outer.id);
+  const auto fast = stride_along(expr, inner.id);
+  return slow && fast && *slow == *fast * inner.extent;
 }
 
-void merge_within(Stage& stage, std::vector<Axis>& list, bool last_stays) {
+/// Merges the neighbours that line up in the leader's offset, or without a leader in every expression.
+void merge_within(Stage& stage, std::vector<Axis>& list, bool last_stays, std::optional<TermId> leader = {}) {
   for (auto i = std::ssize(list) - (last_stays ? 2 : 1); i >= 1; --i) {
     const Axis outer = list[i - 1];
     const Axis inner = list[i];
-    if (!can_merge(stage, outer, inner)) continue;
+    bool can_merge = !leader || lines_up(stage[*leader].expr, outer, inner);
+    if (!leader)
+      stage.for_each_expr([&](const Expr& expr) { can_merge = can_merge && lines_up(expr, outer, inner); });
+    if (!can_merge) continue;
     const Axis both = stage.new_axis(outer.extent * inner.extent);
     list[i - 1] = both;
     list.erase(list.begin() + i);
-    stage.substitute(Substitution::of_index(outer.id, 0));
-    stage.substitute(Substitution::of_index(inner.id, both.index()));
+    stage.for_each_expr([&](Expr& expr) {
+      if (!expr.has_indices()) return;
+      const bool divides = leader && !lines_up(expr, outer, inner);
+      expr = Substitution::of_index(outer.id, divides ? floor_div(both.index(), inner.extent) : 0)(expr);
+      expr = Substitution::of_index(inner.id,
+                                    divides ? floor_mod(both.index(), inner.extent) : both.index())(expr);
+    });
   }
 }
 
@@ -85,8 +90,21 @@ void merge_axes(Stage& stage, std::int64_t whole_row) {
   merge_within(stage, stage.inner, false);
 }
 
-void sort_inner_axes(Stage& stage, const Expr& offset) {
-  std::ranges::stable_sort(stage.inner, std::greater(), [&](const Axis& axis) {
+void merge_inner_axes_for(Stage& stage, TermId load) { merge_within(stage, stage.inner, false, load); }
+
+std::vector<TermId> loads_across(const Stage& stage, const Axis& dense, const Axis& vectors) {
+  std::vector<TermId> loads = count_to(stage.terms.size());
+  std::erase_if(loads, [&](TermId id) {
+    const Term& term = stage[id];
+    if (term.kind != Term::Kind::Load || !term.bindings.empty()) return true;
+    const auto stride = stride_along(term.expr, vectors.id);
+    return stride_along(term.expr, dense.id) != Expr(1) || stride == Expr(0) || stride == Expr(1);
+  });
+  return loads;
+}
+
+void sort_by_stride(std::vector<Axis>& axes, const Expr& offset) {
+  std::ranges::stable_sort(axes, std::greater(), [&](const Axis& axis) {
     const double stride = magnitude(stride_along(offset, axis.id).value_or(0));
     return stride == 0 ? std::numeric_limits<double>::infinity() : stride;
   });

@@ -14,8 +14,14 @@ void split_divided_axes(Stage& stage);
 /// multiple of `whole_row`: it fills its vectors already, and rows are what lets stages run in a chain.
 void merge_axes(Stage& stage, std::int64_t whole_row);
 
-/// Sorts the inner axes by falling stride in `offset`.
-void sort_inner_axes(Stage& stage, const Expr& offset);
+/// Merges the inner axes as far as this one load allows. Other expressions get divisions.
+void merge_inner_axes_for(Stage& stage, TermId load);
+
+/// The loads that vectors along one axis would have to gather, and that are dense along the other.
+std::vector<TermId> loads_across(const Stage& stage, const Axis& dense, const Axis& vectors);
+
+/// By falling stride in `offset`.
+void sort_by_stride(std::vector<Axis>& axes, const Expr& offset);
 
 /// Gives the indices the ids 0, 1, ..., so that equal stages look equal.
 void renumber_axes(Stage& stage);

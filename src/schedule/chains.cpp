@@ -1,6 +1,8 @@
 #include "schedule/chains.hpp"
 
 #include "base/algorithm.hpp"
+#include "base/memory.hpp"
+#include "shape/analysis.hpp"
 
 namespace rabbet::schedule {
 namespace {
@@ -14,6 +16,16 @@ bool stays_in_its_row(const Plan& plan, const Stage& stage, const Term& access) 
   if (!row_size || access.valid != 1 || !access.bindings.empty()) return false;
   const Expr rest = access.expr - flat_index(stage.row_axes()) * *row_size;
   return std::ranges::none_of(stage.row_axes(), [&](const Axis& axis) { return rest.depends_on(axis.id); });
+}
+
+/// Hardware prefetchers lose track of many interleaved streams, and of those that pause between tiles.
+Expr prefetch_distance(const Stage& stage, const Term& access) {
+  const auto* tile = std::get_if<Tiled>(&stage.strategy);
+  if (tile == nullptr || stage.row_rank == 0) return page_bytes;
+  // An epilogue goes down the rows of one panel.
+  return max(stride_along(access.expr, stage.row_axes().back().id).value_or(0) *
+                 (2 * tile->rows * size_of(access.dtype)),
+             page_bytes);
 }
 
 struct Traffic {
@@ -89,7 +101,8 @@ void mark_streams(Plan& plan, const Chains& chains) {
         // A window reads each element many times.
         const bool is_tap = how != nullptr && how->is_window && !stage.inner.empty() &&
                             term.expr.depends_on(stage.inner.back().id);
-        term.streams = !is_tap && !contains(in_cache, term.id);
+        if (term.ahead == 0 && !is_tap && !contains(in_cache, term.id))
+          term.ahead = prefetch_distance(stage, term);
         intern(touched, term.id);
       }
     }

@@ -29,6 +29,7 @@ Stage extract(Plan& plan, Stage& stage, TermId term, std::vector<Axis> outer,
     filler.axes.push_back(panel);
     append(filler.axes, panels->depth);
     filler.axes.push_back(lane);
+    if (panels->word) filler.axes.push_back(*panels->word);
 
     // The last panel is padded with values that nothing uses.
     const Expr column = panel.index() * panels->width + lane.index();

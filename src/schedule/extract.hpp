@@ -10,11 +10,13 @@ namespace rabbet::schedule {
 /// The axes that the term depends on, in the order of the loops.
 std::vector<Axis> axes_of(const Stage& stage, TermId term, std::span<const Axis> candidates);
 
-/// Columns are cut into panels of `width`, and a panel is stored whole: [outer..., panel, depth..., width].
+/// Columns are cut into panels of `width`, and a panel is stored whole: [outer..., panel, depth..., width,
+/// word].
 struct Panels {
   std::vector<Axis> depth;
   Axis columns;
   std::int64_t width = 1;
+  std::optional<Axis> word;  ///< The terms of the sum that one instruction takes.
 };
 
 /// Turns the term into a load from a new buffer, laid out along `outer` and then in `panels`, and returns the

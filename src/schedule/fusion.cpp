@@ -94,8 +94,14 @@ class Fusion {
     if (node.is<Reduce, Contract, Stack>()) {
       return demand.shared || demand.repeated || demand.bars_reduction || stages_[demand.stage].has_reduction;
     }
-    if (index_operations_[id] <= max_free_operations) return false;
+    if (index_operations_[id] <= max_free_operations || (constant_[id] && widens(node))) return false;
     return demand.repeated || (demand.shared && !recompute_from_operand(node));
+  }
+
+  bool widens(const Node& node) const {
+    const auto* elementwise = node.as<Elementwise>();
+    return elementwise != nullptr && elementwise->op == Op::Cast &&
+           size_of(program_[node.operands[0]].dtype) < size_of(node.dtype);
   }
 
   /// One cheap operation on a tensor that is stored anyway, such as x - mean, costs less than its own buffer.

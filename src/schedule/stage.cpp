@@ -8,7 +8,19 @@
 
 namespace rabbet::schedule {
 
+namespace {
+
 using Kind = Term::Kind;
+
+void mark_operands(const std::vector<Term>& terms, std::vector<bool>& needed) {
+  for (auto id = std::ssize(terms) - 1; id >= 0; --id) {
+    if (!needed[id]) continue;
+    for (const TermId operand : terms[id].operands) needed[operand] = true;
+    for (const TermId binding : terms[id].bindings) needed[binding] = true;
+  }
+}
+
+}  // namespace
 
 std::optional<TermId> Stage::reduction() const {
   const auto found = std::ranges::find(terms, Kind::Reduce, &Term::kind);
@@ -38,6 +50,13 @@ std::vector<bool> Stage::dependents_of(int index_id) const {
   return depends;
 }
 
+std::vector<bool> Stage::needed_for(TermId id) const {
+  std::vector<bool> needed(terms.size());
+  needed[id] = true;
+  mark_operands(terms, needed);
+  return needed;
+}
+
 void Stage::for_each_expr(const std::function<void(Expr&)>& visit) {
   for (Axis& axis : axes) visit(axis.extent);
   for (Axis& axis : inner) visit(axis.extent);
@@ -46,6 +65,7 @@ void Stage::for_each_expr(const std::function<void(Expr&)>& visit) {
   for (Term& term : terms) {
     visit(term.expr);
     visit(term.valid);
+    visit(term.ahead);
   }
 }
 
@@ -54,14 +74,9 @@ void Stage::substitute(Substitution substitution) {
 }
 
 void Stage::prune() {
-  std::vector<bool> needed(terms.size());
+  std::vector<bool> needed = map_to_vector(terms, [](const Term& term) { return term.kind == Kind::Store; });
   needed.back() = true;
-  for (auto id = std::ssize(terms) - 1; id >= 0; --id) {
-    needed[id] = needed[id] || terms[id].kind == Kind::Store;
-    if (!needed[id]) continue;
-    for (const TermId operand : terms[id].operands) needed[operand] = true;
-    for (const TermId binding : terms[id].bindings) needed[binding] = true;
-  }
+  mark_operands(terms, needed);
   std::vector<Term> old = std::exchange(terms, {});
   std::vector<TermId> new_ids(old.size());
   for (const TermId id : count_to(old.size())) {

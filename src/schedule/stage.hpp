@@ -70,7 +70,7 @@ struct Term {
   ir::Number number;
   std::string message;
   bool redoes = false;
-  bool streams = false;  ///< An access that goes through a buffer which is likely not in the cache.
+  Expr ahead;  ///< Of an access to what is likely not in the cache: how many bytes further on to prefetch.
 };
 
 /// Vectors run along the last axis, or along the last inner axis.
@@ -79,6 +79,8 @@ struct Vectorized {
   bool along_inner = false;
   bool is_window = false;  ///< The inner axes are few and constant: a filter's taps.
   bool is_long = false;    ///< The last inner axis is summed in blocks, to keep the error small.
+  bool transposes =
+      false;  ///< Some loads are dense along the last row axis, and are turned a square at a time.
   int row_unroll = 1;
   int vector_unroll = 1;
 };
@@ -86,13 +88,21 @@ struct Vectorized {
 /// A sum of products in register tiles. The axes are: batches, rows of the left factor, more batches, and the
 /// columns of the right factor, which are taken a panel at a time.
 struct Tiled {
+  /// How the right factor gets to the tile.
+  enum class Right : std::uint8_t {
+    Strided,     ///< Each row of a panel is dense, and is read where it is.
+    Packed,      ///< Each panel is dense.
+    PackedLate,  ///< A part of a panel at a time is computed into the first-level cache.
+  };
+
   std::int64_t panel() const { return std::int64_t{lanes} * vectors; }
 
   int lanes = 1;
   int vectors = 1;
   int rows = 1;
   int outer_batch_rank = 0;
-  bool is_packed = false;
+  int depth = 1;  ///< The terms of the sum that a step takes, as one word of each factor.
+  Right right = Right::Strided;
   bool prefetches_weights = false;  ///< Otherwise the rows that come next.
 };
 
@@ -119,6 +129,8 @@ struct Stage {
   TermId add(Term term);
   Axis new_axis(const Expr& extent) { return {next_id++, extent}; }
 
+  /// For each term, whether it is this one or is needed for it.
+  std::vector<bool> needed_for(TermId id) const;
   /// For each term, whether its value depends on the index.
   std::vector<bool> dependents_of(int index_id) const;
   void for_each_expr(const std::function<void(Expr&)>& visit);

@@ -39,7 +39,7 @@ def test_a_wrong_shape_or_a_value_that_is_not_finite_is_an_infinite_error(wrong)
 
 def test_an_f64_run_tells_amplified_rounding_from_a_wrong_result(product):
     exact = accuracy.check(product, lambda feed: accuracy.run_in_f64(product.model(), feed), seed=0)
-    assert exact.error > accuracy.TOLERANCE
+    assert exact.error > exact.tolerance
     assert exact.passed
 
     reference = load_onnxruntime(product.model(), threads=1)

@@ -8,7 +8,7 @@ import onnx
 import pytest
 
 import rabbet
-from benchmarks.accuracy import TOLERANCE, reference_calls, relative_error
+from benchmarks.accuracy import reference_calls, relative_error
 from benchmarks.engines import load_onnxruntime
 from benchmarks.workloads import WORKLOADS, Workload, between, noise, texts
 from models.small_resnet import small_resnet
@@ -46,7 +46,7 @@ def calls(workload):
 def test_python_matches_onnx_runtime(workload, calls):
     played = workload.play(rabbet.load(workload.model()).run, workload.stream(seed=0))
     pairs = [(actual, expected) for (_, expected), (_, actual) in zip(calls, played, strict=False)]
-    assert relative_error(pairs) <= TOLERANCE
+    assert relative_error(pairs) <= Workload.tolerance
 
 
 @pytest.mark.usefixtures("_each_target")
@@ -55,7 +55,7 @@ def test_command_line_matches_onnx_runtime(workload, calls, command):
     np.savez("in.npz", **feed)
     command("run", workload.model(), "--input", "in.npz", "--output", "out.npz")
     with np.load("out.npz") as actual:
-        assert relative_error([(actual, expected)]) <= TOLERANCE
+        assert relative_error([(actual, expected)]) <= Workload.tolerance
 
 
 def test_cpp_example_runs_two_shapes_on_one_compile():
@@ -83,5 +83,5 @@ def test_minilm_serves_200_shapes_with_at_most_three_variants():
         assert hidden.shape == (batch, length, 384)
         if index % 4 == 0 or length in (1, 512):
             last_text = reference.run({name: x[-1:] for name, x in feed.items()})
-            assert relative_error([({"last_hidden_state": hidden[-1:]}, last_text)]) <= TOLERANCE
+            assert relative_error([({"last_hidden_state": hidden[-1:]}, last_text)]) <= Workload.tolerance
     assert model.stats()["compiles"] <= 3

@@ -42,12 +42,12 @@ def test_a_bad_call_says_what_is_wrong_and_does_no_harm(inputs, words):
 @pytest.mark.parametrize(
     ("options", "error", "message"),
     [
-        ({"precision": "bf16"}, rabbet.UnsupportedError, "'bf16'; expected 'f32'"),
+        ({"precision": "f8"}, rabbet.UnsupportedError, "'f8'; expected 'f32'"),
         ({"threads": -1}, rabbet.InvalidInputError, "threads is -1"),
         ({"threads": 1 << 70}, rabbet.InvalidInputError, "at most 1024 threads"),
         ({"max_variants": 0}, rabbet.InvalidInputError, "max_variants is 0"),
         ({"max_code_bytes": -5}, rabbet.InvalidInputError, "max_code_bytes is -5"),
-        ({"target": "z80"}, rabbet.InvalidInputError, "'z80': expected avx512 or avx2"),
+        ({"target": "z80"}, rabbet.InvalidInputError, "'z80': expected one of avx512-bf16,"),
     ],
 )
 def test_bad_options(options, error, message):

@@ -194,6 +194,13 @@ Val multiply_add(Val a, Val b, Val c) {
   return is_float(a.dtype()) ? lanewise(Opcode::MultiplyAdd, Op::Add, {a, b, c}, a.dtype()) : a * b + c;
 }
 
+Val dot_add(Val a, Val b, Val c, DType part_of_b) {
+  return c.builder().add_pure({.opcode = Opcode::DotAdd,
+                               .type = c.type(),
+                               .operands = ids_of({splat(a, c.lanes()), b, c}),
+                               .number = static_cast<std::int64_t>(part_of_b)});
+}
+
 Val scale(Val x, Val exponent) { return lanewise(Opcode::Scale, Op::Add, {x, exponent}, x.dtype()); }
 
 Val fold_lanes(Op op, Val vector) {

@@ -102,6 +102,9 @@ Val splat(Val value, int lanes);
 Val shuffle(Val first, Val second, std::vector<int> lanes);
 Val any(Val mask);
 Val multiply_add(Val a, Val b, Val c);
+/// For words that hold two int16 or bfloat16 each; or four bytes, which are unsigned in `a` and signed in
+/// `b`.
+Val dot_add(Val a, Val b, Val c, DType part_of_b);
 Val scale(Val x, Val exponent);
 /// Combines a vector's lanes, pairwise, into a scalar.
 Val fold_lanes(Op op, Val vector);

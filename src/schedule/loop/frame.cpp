@@ -52,6 +52,10 @@ Kernel Frame::finish(std::string routine) {
   return std::move(kernel_);
 }
 
+Lanes lanes_below(const Axis& axis, int lanes, Val count) {
+  return {axis.id, lanes, cast(count.builder().iota(lanes), DType::I32) < cast(count, DType::I32)};
+}
+
 Scope at_offset(Scope scope, std::span<const Axis> axes, Val offset) {
   for (; axes.size() > 1; axes = axes.first(axes.size() - 1)) {
     const Val extent = scope.integer(axes.back().extent);
@@ -99,8 +103,7 @@ void for_each_vector(const Scope& scope, const Axis& axis, Range range, int lane
   // It runs once at most. As a loop, it keeps the tail's work from being hoisted out to where there is no
   // tail.
   builder.loop(range.begin, range.end, builder.constant(lanes), [&](Val start) {
-    const Val left = cast(range.end - start, DType::I32);
-    body(scope.with(axis.id, start), {axis.id, lanes, cast(builder.iota(lanes), DType::I32) < left});
+    body(scope.with(axis.id, start), lanes_below(axis, lanes, range.end - start));
   });
 }
 

@@ -51,6 +51,9 @@ class Frame {
   Kernel kernel_;
 };
 
+/// Vectors of which only the lanes below `count` are within the axis.
+Lanes lanes_below(const Axis& axis, int lanes, Val count);
+
 /// Binds the axes to the position that has this row-major offset.
 Scope at_offset(Scope scope, std::span<const Axis> axes, Val offset);
 

@@ -30,6 +30,7 @@ enum class Opcode : std::uint8_t {
   Any,          // mask
   Apply,        // those of `op`
   MultiplyAdd,  // a, b, c
+  DotAdd,       // a, b, c                        b's dtype       c + the products of the parts of a's and b's words
   Scale,        // x, n                                           x * 2^n, for a whole float n with |n| < 250
   Load,         // address(es), [mask]            displacement    lanes that are masked off read as zero
   Store,        // address(es), value, [mask]     displacement

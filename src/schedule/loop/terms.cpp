@@ -14,17 +14,6 @@ using schedule::Term;
 using schedule::TermId;
 using Kind = Term::Kind;
 
-/// Hardware prefetchers lose track of many interleaved streams, and of those that pause between tiles.
-Expr prefetch_distance(const Stage& stage, const Term& access) {
-  constexpr std::int64_t page = 4096;
-  const auto* tile = std::get_if<schedule::Tiled>(&stage.strategy);
-  if (tile == nullptr || stage.row_rank == 0) return page;
-  // An epilogue goes down the rows of one panel.
-  return max(stride_along(access.expr, stage.row_axes().back().id).value_or(0) *
-                 (2 * tile->rows * size_of(access.dtype)),
-             page);
-}
-
 }  // namespace
 
 DType stored_dtype(DType dtype) {
@@ -131,10 +120,10 @@ Terms::Access Terms::access(const Term& term) {
     return scope.address(frame_.buffer(term.id), term.expr, size_of(term.dtype));
   };
   const Val mask = active(term);
-  const auto distance = [&] { return first_lane_.integer(prefetch_distance(frame_.stage(), term)); };
   if (stride == Expr(1)) {
     const Address first = address(first_lane_);
-    if (term.streams) builder_.prefetch({first.base + distance(), first.displacement});
+    if (term.ahead != 0)
+      builder_.prefetch({first.base + first_lane_.integer(term.ahead), first.displacement});
     return {first, lanes_.count, mask};
   }
   const Address addresses = address(stride == Expr(0) ? first_lane_ : all_lanes_);
@@ -151,7 +140,11 @@ Val Terms::load(const Term& term) {
 }
 
 void Terms::store(const Term& term) {
-  Val value = to_stored((*this)[term.operands[0]], term.dtype);
+  // Storing rounds as a cast to a 16-bit float does, so that is not done twice.
+  const Term& source = frame_.stage()[term.operands[0]];
+  const bool is_rounding = source.kind == Kind::Apply && source.op == Op::Cast &&
+                           frame_.stage()[source.operands[0]].dtype == arithmetic_dtype(term.dtype);
+  Val value = to_stored((*this)[is_rounding ? source.operands[0] : term.operands[0]], term.dtype);
   const auto [address, lanes, mask] = access(term);
   // An axis that turned out to have one element leaves a vector for a single address.
   if (value.lanes() > lanes) value = shuffle(value, value, {0});

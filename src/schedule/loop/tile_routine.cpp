@@ -30,10 +30,13 @@ DType dtype_of(const Stage& stage) { return stage[*stage.reduction()].dtype; }
 DType right_dtype_of(const Stage& stage) { return stage[stage[*stage.reduction()].operands[1]].dtype; }
 
 /// Whether one load gives two vectors, of the even columns and of the odd ones, at one instruction each.
-bool loads_pairs(const Tiled& tile, DType right) { return right == DType::BF16 && tile.vectors % 2 == 0; }
+bool loads_pairs(const Tiled& tile, DType right) {
+  return right == DType::BF16 && tile.depth == 1 && tile.vectors % 2 == 0;
+}
 
 Val load_right(Val row, int vector, const Tiled& tile, DType dtype) {
-  const std::int64_t vector_bytes = tile.lanes * size_of(dtype);
+  const std::int64_t vector_bytes = size_of(dtype) * tile.lanes * tile.depth;
+  if (tile.depth > 1) return row.builder().load({DType::U32, tile.lanes}, {row, vector * vector_bytes});
   if (!loads_pairs(tile, dtype))
     return from_stored(row.builder().load({stored_dtype(dtype), tile.lanes}, {row, vector * vector_bytes}),
                        dtype);
@@ -60,8 +63,9 @@ void emit_tile(Builder& builder, const TileCall& call, const Stage& stage, int r
   const DType right_dtype = right_dtype_of(stage);
   const Type vector{dtype, tile.lanes};
   const std::int64_t vector_bytes = tile.lanes * size_of(dtype);
-  const std::int64_t panel_bytes = tile.panel() * size_of(right_dtype);
-  const Val right_stride = tile.is_packed ? builder.constant(panel_bytes) : call.right_stride;
+  const std::int64_t panel_bytes = tile.panel() * tile.depth * size_of(right_dtype);
+  const bool is_packed = tile.right == Tiled::Right::Packed;
+  const Val right_stride = is_packed ? builder.constant(panel_bytes) : call.right_stride;
 
   const auto row_address = map_to_vector(count_to(rows), [&](int row) {
     return builder.load_here({}, {call.row_addresses, std::int64_t{8} * row});
@@ -79,14 +83,15 @@ void emit_tile(Builder& builder, const TileCall& call, const Stage& stage, int r
       const auto panel = map_to_vector(count_to(tile.vectors),
                                        [&](int v) { return load_right(right, v, tile, right_dtype); });
       for (const int row : count_to(rows)) {
-        const Val left = builder.load({dtype}, {row_address[row] + offset});
+        const Val left = builder.load({tile.depth > 1 ? DType::U32 : dtype}, {row_address[row] + offset});
         for (const int v : count_to(tile.vectors)) {
           const Variable& sum = sums[row * tile.vectors + v];
-          sum.set(multiply_add(left, panel[v], sum.get()));
+          sum.set(tile.depth > 1 ? dot_add(left, panel[v], sum.get(), right_dtype)
+                                 : multiply_add(left, panel[v], sum.get()));
         }
       }
       left_offset.set(offset + call.left_stride);
-      if (!tile.is_packed) return;
+      if (!is_packed) return;
       for (std::int64_t line = 0; line < panel_bytes; line += cache_line)
         builder.prefetch({ahead.get(), line});
       ahead.set(ahead.get() + call.ahead_stride);
@@ -109,8 +114,8 @@ void emit_tile(Builder& builder, const TileCall& call, const Stage& stage, int r
 
 std::string routine_name(const Stage& stage) {
   const auto& tile = std::get<Tiled>(stage.strategy);
-  return fmt::format("tile_{}_{}x{}{}", name_of(right_dtype_of(stage)), tile.rows, tile.panel(),
-                     tile.is_packed ? "_packed" : "");
+  return fmt::format("tile_{}_{}x{}x{}{}", name_of(right_dtype_of(stage)), tile.rows, tile.panel(),
+                     tile.depth, tile.right == Tiled::Right::Packed ? "_packed" : "");
 }
 
 void call_routine(const Stage& stage, const TileCall& call) {

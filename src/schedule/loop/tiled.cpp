@@ -4,14 +4,16 @@
 //     note where each row starts
 //     for each panel of columns:
 //       for each part of the sum:
+//         pack that part of the panel, if it is packed late
 //         for each tile of rows:
 //           call the tile routine
 //           after the last part, run the epilogue on the tile
 
 #include "base/algorithm.hpp"
+#include "schedule/axes.hpp"
 #include "schedule/loop/emitters.hpp"
-#include "schedule/loop/terms.hpp"
 #include "schedule/loop/tile_routine.hpp"
+#include "schedule/loop/transposed.hpp"
 #include "shape/analysis.hpp"
 
 namespace rabbet::loop {
@@ -23,10 +25,11 @@ using schedule::Tiled;
 /// The rows that go past each panel together. They, and their partial sums, stay in the cache meanwhile.
 constexpr std::int64_t block_rows = 192;
 
+constexpr std::int64_t short_part = 96;
+
 /// The terms in a part of the sum. Short parts have half the rounding error, and keep the weights in the
 /// first-level cache for the few tiles that want them. Long ones are 5% faster in a large matrix product.
 Expr part_length_of(const Stage& stage) {
-  constexpr std::int64_t short_part = 96;
   constexpr std::int64_t long_part = 384;
   constexpr std::int64_t many_rows = 48;
   const bool is_one_matrix = stage.inner.size() == 1 && std::ssize(stage.axes) == stage.row_rank + 1;
@@ -44,7 +47,9 @@ struct Parts {
     const Expr part_length = part_length_of(stage);
     const Expr length = max(step.extent, 1);
     const Axis piece = stage.new_axis(ceil_div(length, part_length));
-    const Expr piece_length = ceil_div(length, piece.extent);
+    // Pieces are even, unless they are to be whole squares.
+    const bool is_packed_late = std::get<Tiled>(stage.strategy).right == Tiled::Right::PackedLate;
+    const Expr piece_length = is_packed_late ? part_length : ceil_div(length, piece.extent);
     const Expr group_length = max(floor_div(part_length, length), 1);
     const Axis group = stage.new_axis(max(ceil_div(run.extent, group_length), 1));
 
@@ -80,14 +85,17 @@ class Product {
         reduction_(*stage_.reduction()),
         left_(stage_[stage_[reduction_].operands[0]]),
         right_(stage_[stage_[reduction_].operands[1]]),
-        size_(size_of(left_.dtype)),
+        size_(size_of(stage_[reduction_].dtype)),
         row_axes_(stage_.row_axes().subspan(tile.outer_batch_rank)),
         parts_(stage_),
         panel_(stage_.new_axis(ceil_div(stage_.axes.back().extent, tile.panel()))),
+        lane_(stage_.new_axis(tile.panel())),
         frame_(stage_, /*generic=*/true),
         builder_(frame_.builder()),
         row_table_(builder_.stack(8 * block_rows * (1 + std::ssize(row_axes_)))),
         sums_(builder_.stack(size_ * tile.panel() * block_rows)) {
+    stage_.substitute(
+        Substitution::of_index(stage_.axes.back().id, panel_.index() * tile.panel() + lane_.index()));
     left_in_row_ = left_.expr;
     for (const Axis& axis : stage_.row_axes())
       left_in_row_ = Substitution::of_index(axis.id, 0)(left_in_row_);
@@ -128,25 +136,75 @@ class Product {
     });
   }
 
-  void emit_part(const Scope& scope, Val row_count, Val part, Val part_count) {
-    const auto stride = [&](const Term& load, const Axis& axis) {
-      return scope.integer(*stride_along(load.expr, axis.id) * size_of(load.dtype));
+  Val stride(const Scope& scope, const Term& load, const Axis& axis) const {
+    return scope.integer(*stride_along(load.expr, axis.id) * size_of(load.dtype));
+  }
+
+  /// The columns that exist in the current panel.
+  Axis columns_in_panel() const {
+    const Expr& all = stage_.axes.back().extent;
+    return {lane_.id, exact_quotient(all, lane_.extent)
+                          ? lane_.extent
+                          : min(all - panel_.index() * lane_.extent, lane_.extent)};
+  }
+
+  /// Returns the address of the part, as [run][step][column].
+  Val pack_part(const Scope& scope) {
+    const Val packed = builder_.stack(short_part * tile_.panel() * size_);
+    const Axis columns = columns_in_panel();
+    const auto lanes_from = [&](Val first) {
+      if (columns.extent == lane_.extent) return Lanes{lane_.id, tile_.lanes};
+      return lanes_below(lane_, tile_.lanes, scope.integer(columns.extent) - first);
     };
-    const Expr right_in_panel =
-        Substitution::of_index(stage_.axes.back().id, panel_.index() * tile_.panel())(right_.expr);
-    const std::int64_t panel_bytes = tile_.panel() * size_of(right_.dtype);
+    const Range steps{scope.integer(parts_.first_step), scope.integer(parts_.first_step + parts_.steps)};
+    builder_.loop(builder_.constant(0), scope.integer(parts_.runs), [&](Val run) {
+      const Scope in_run = scope.with(parts_.run.id, scope.integer(parts_.first_run) + run);
+      const auto put = [&](Terms& terms, Val step, Val column) {
+        const Val row = run * (steps.end - steps.begin) - steps.begin + step;
+        builder_.store({packed + column * size_ + row * (tile_.panel() * size_)},
+                       splat(terms[stage_[reduction_].operands[1]], tile_.lanes));
+      };
+      if (loads_across(stage_, parts_.step, lane_).empty()) {
+        return builder_.loop(steps.begin, steps.end, [&](Val step) {
+          for (const int vector : count_to(tile_.vectors)) {
+            const Val column = builder_.constant(vector * tile_.lanes);
+            Terms terms(frame_, in_run.with(parts_.step.id, step).with(lane_.id, column), lanes_from(column));
+            put(terms, step, column);
+          }
+        });
+      }
+      const Val side = builder_.constant(tile_.lanes);
+      builder_.loop(builder_.constant(0), builder_.constant(tile_.panel()), side, [&](Val column) {
+        builder_.loop(steps.begin, steps.end, side, [&](Val first) {
+          for_each_row_of_square(frame_, in_run.with(lane_.id, column), parts_.step,
+                                 {first, min(first + side, steps.end)}, columns, lanes_from(column),
+                                 [&](Terms& terms, Val step) { put(terms, step, column); });
+        });
+      });
+    });
+    return packed;
+  }
+
+  void emit_part(const Scope& scope, Val row_count, Val part, Val part_count) {
+    const std::int64_t panel_bytes = tile_.panel() * tile_.depth * size_of(right_.dtype);
     const std::int64_t sums_bytes = tile_.panel() * size_;
     TileCall call{
-        .left_offset = scope.integer(parts_.start_of(left_in_row_)) * size_,
-        .left_run_stride = stride(left_, parts_.run),
-        .left_stride = stride(left_, parts_.step),
-        .right = address(scope, right_, parts_.start_of(right_in_panel)),
-        .right_run_stride = stride(right_, parts_.run),
-        .right_stride = max(stride(right_, parts_.step), 1),
+        .left_offset = scope.integer(parts_.start_of(left_in_row_)) * size_of(left_.dtype),
+        .left_run_stride = stride(scope, left_, parts_.run),
+        .left_stride = stride(scope, left_, parts_.step),
         .runs = scope.integer(parts_.runs),
         .steps = scope.integer(parts_.steps),
         .adds_to_sums = part,
     };
+    if (tile_.right == Tiled::Right::PackedLate) {
+      call.right = pack_part(scope);
+      call.right_run_stride = call.steps * panel_bytes;
+      call.right_stride = builder_.constant(panel_bytes);
+    } else {
+      call.right = address(scope, right_, parts_.start_of(Substitution::of_index(lane_.id, 0)(right_.expr)));
+      call.right_run_stride = stride(scope, right_, parts_.run);
+      call.right_stride = max(stride(scope, right_, parts_.step), 1);
+    }
     // Tiles are as even as can be, because a low one is limited by its loads.
     const Val tiles = quotient_up(row_count, builder_.constant(tile_.rows));
     const Val height = quotient(row_count, tiles);
@@ -155,8 +213,8 @@ class Product {
     // the weights are small, what the next tile but one will be the first to read of the left factor.
     const Val length = max(call.runs * call.steps, 1);
     const Val tile_span =
-        row_axes_.empty() ? builder_.constant(0) : stride(left_, row_axes_.back()) * tile_.rows;
-    const bool of_weights = tile_.prefetches_weights || !left_.streams || row_axes_.empty();
+        row_axes_.empty() ? builder_.constant(0) : stride(scope, left_, row_axes_.back()) * tile_.rows;
+    const bool of_weights = tile_.prefetches_weights || left_.ahead == 0 || row_axes_.empty();
     call.ahead_stride = of_weights ? quotient_up(builder_.constant(panel_bytes), tiles)
                                    : min(quotient_up(tile_span, length), panel_bytes);
 
@@ -180,15 +238,14 @@ class Product {
   void emit_epilogue(Scope scope, Val row, Val sums) {
     for (const int i : count_to(row_axes_.size()))
       scope = scope.with(row_axes_[i].id, builder_.load_here({}, table(i + 1, row)));
-    const Axis& columns = stage_.axes.back();
-    const Val first = scope[panel_.id] * tile_.panel();
-    const Val end = min(first + tile_.panel(), scope.integer(columns.extent));
-    for_each_vector(scope, columns, {first, end}, tile_.lanes, [&](const Scope& point, const Lanes& lanes) {
-      Terms terms(frame_, point, lanes);
-      terms.set(reduction_, builder_.load_here({left_.dtype, tile_.lanes},
-                                               {sums - first * size_ + point[columns.id] * size_}));
-      terms.store();
-    });
+    const Range range{builder_.constant(0), scope.integer(columns_in_panel().extent)};
+    for_each_vector(scope, {lane_.id, stage_.axes.back().extent}, range, tile_.lanes,
+                    [&](const Scope& point, const Lanes& lanes) {
+                      Terms terms(frame_, point, lanes);
+                      terms.set(reduction_, builder_.load_here({stage_[reduction_].dtype, tile_.lanes},
+                                                               {sums + point[lane_.id] * size_}));
+                      terms.store();
+                    });
   }
 
   Stage stage_;
@@ -200,6 +257,7 @@ class Product {
   std::span<const Axis> row_axes_;
   Parts parts_;
   Axis panel_;
+  Axis lane_;         ///< The column within the panel.
   Expr left_in_row_;  ///< The part of the left factor's offset that is the same for all rows.
   Frame frame_;
   Builder& builder_;

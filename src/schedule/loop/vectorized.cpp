@@ -2,7 +2,7 @@
 
 #include "base/algorithm.hpp"
 #include "schedule/loop/emitters.hpp"
-#include "schedule/loop/terms.hpp"
+#include "schedule/loop/transposed.hpp"
 
 namespace rabbet::loop {
 namespace {
@@ -47,7 +47,12 @@ class Nest {
 
   Kernel emit() {
     const std::span<const Axis> rows = stage_.row_axes();
-    if (how_.row_unroll == 1) {
+    if (how_.transposes) {
+      for_each_run(frame_.scope(), rows, frame_.rows(), [&](const Scope& outer, Range run, Val) {
+        builder_.loop(run.begin, run.end, builder_.constant(how_.lanes),
+                      [&](Val first) { emit_squares(outer, {first, min(first + how_.lanes, run.end)}); });
+      });
+    } else if (how_.row_unroll == 1) {
       for_each_point(frame_.scope(), rows, frame_.rows(), [&](const Scope& row, Val) { emit_rows({row}); });
     } else {
       for_each_run(frame_.scope(), rows, frame_.rows(), [&](const Scope& outer, Range run, Val) {
@@ -62,13 +67,23 @@ class Nest {
   }
 
  private:
-  void emit_rows(const Copies& rows) {
-    if (std::ssize(stage_.axes) == stage_.row_rank) return emit_points(rows, {});
-    const Axis& axis = stage_.axes.back();
+  Range columns(const Scope& scope) {
     const std::int64_t width = std::int64_t{how_.lanes} * how_.vector_unroll;
     const Range columns = frame_.columns();
-    const Range range{columns.begin * width, min(columns.end * width, rows.front().integer(axis.extent))};
-    for_vectors(rows, axis, range,
+    return {columns.begin * width, min(columns.end * width, scope.integer(stage_.axes.back().extent))};
+  }
+
+  void emit_squares(const Scope& outer, Range rows) {
+    const Axis& axis = stage_.axes.back();
+    for_each_vector(outer, axis, columns(outer), how_.lanes, [&](const Scope& scope, const Lanes& lanes) {
+      for_each_row_of_square(frame_, scope, stage_.row_axes().back(), rows, axis, lanes,
+                             [](Terms& terms, Val) { terms.store(); });
+    });
+  }
+
+  void emit_rows(const Copies& rows) {
+    if (std::ssize(stage_.axes) == stage_.row_rank) return emit_points(rows, {});
+    for_vectors(rows, stage_.axes.back(), columns(rows.front()),
                 [&](const Copies& copies, const Lanes& lanes) { emit_points(copies, lanes); });
   }
 

@@ -1,0 +1,45 @@
+#include "passes/round_factors.hpp"
+
+#include "ir/analysis.hpp"
+#include "ir/elementwise.hpp"
+#include "ir/views.hpp"
+#include "passes/rewrite.hpp"
+
+namespace rabbet::passes {
+namespace {
+
+using namespace ir;
+
+/// With fewer, rounding an element takes longer than its products.
+constexpr std::int64_t min_columns = 16;
+
+/// Beneath views and borders, so that whatever computes the tensor also rounds it.
+Value rounded(Value value) {
+  if (const auto* seen = value.node().as<View>(); seen != nullptr && seen->valid == 1)
+    return view(rounded(value.operand(0)), value.shape(), seen->index);
+  if (const auto inside = within_border(value))
+    return with_border_of(value, rounded(*inside), value.builder().literal(0, DType::BF16));
+  return cast(value, DType::BF16);
+}
+
+}  // namespace
+
+Program round_factors(const Program& program, Assumptions& assumptions, const Platform& platform) {
+  const std::vector<bool> constant = find_constants(program);
+  return rewrite(program, assumptions, [&](Value value, NodeId original) {
+    const auto* product = value.node().as<Contract>();
+    if (product == nullptr || !program[original].is<Contract>() || constant[original] ||
+        !constant[program[original].operands[1]])
+      return value;
+    const Value left = value.operand(0);
+    // The transforms of a fast convolution would amplify the error.
+    if (left.dtype() != DType::F32 || left.node().is<Stack>() ||
+        columns_of(value).constant().value_or(0) < min_columns)
+      return value;
+    return contract({platform.has_bf16_dots ? rounded(left) : left, product->left},
+                    {rounded(value.operand(1)), product->right}, value.shape(), product->extents,
+                    value.dtype());
+  });
+}
+
+}  // namespace rabbet::passes

@@ -1,0 +1,248 @@
+// Finds the rows, columns and batches of a sum of products, and brings its factors into the form that tiles
+// read.
+
+#include "base/algorithm.hpp"
+#include "base/checked.hpp"
+#include "base/dtype.hpp"
+#include "base/memory.hpp"
+#include "schedule/axes.hpp"
+#include "schedule/strategist.hpp"
+#include "schedule/weights.hpp"
+#include "shape/analysis.hpp"
+
+namespace rabbet::schedule {
+namespace {
+
+using Kind = Term::Kind;
+using Right = Tiled::Right;
+
+/// Each row of a tile needs a general register for its address.
+constexpr int max_tile_rows = 8;
+/// A weight up to this many bytes is in the cache after the first few rows.
+constexpr std::int64_t max_resident_weight = 160 << 10;
+/// Rows of a panel that lie further apart than this fall into few sets of the cache.
+constexpr std::int64_t max_panel_stride = 256;
+
+bool is_plain_load(const Term& term) {
+  return term.kind == Kind::Load && term.valid == 1 && term.bindings.empty() && is_affine(term.expr);
+}
+
+TermId beneath_cast(const Stage& stage, TermId id) {
+  return stage[id].kind == Kind::Apply && stage[id].op == ir::Op::Cast ? stage[id].operands[0] : id;
+}
+
+/// The axis that only the right factor moves along, which vectors can take. Factors swap if that helps.
+std::optional<Axis> find_columns(const Plan& plan, Stage& stage, TermId reduction) {
+  std::vector<TermId>& factors = stage.terms[reduction].operands;
+  // A short sum would not fill its vectors either.
+  const std::int64_t least = magnitude(product(extents_of(stage.inner))) <= 64 ? 2 : min_vector_columns;
+  const auto only = [&](int side, const Axis& axis) {
+    const std::vector<bool> depends = stage.dependents_of(axis.id);
+    return depends[factors[side]] && !depends[factors[1 - side]] && !is_short(axis, least);
+  };
+  if (stage.axes.empty()) return std::nullopt;
+  if (!find_constant_terms(plan, stage)[factors[1]] && only(0, stage.axes.back()))
+    std::swap(factors[0], factors[1]);
+  const auto found = std::ranges::find_if(stage.axes.rbegin(), stage.axes.rend(),
+                                          [&](const Axis& axis) { return only(1, axis); });
+  return found == stage.axes.rend() ? std::nullopt : std::optional(*found);
+}
+
+/// The widest tile that wastes little on padding.
+Tiled choose_tile(const Platform& platform, DType dtype, const Expr& columns) {
+  Tiled best;
+  double best_cost = std::numeric_limits<double>::infinity();
+  for (int vectors = platform.vector_registers > 16 ? 4 : 2; vectors >= 1; --vectors) {
+    const auto rows = static_cast<int>((platform.vector_registers - vectors - 1) / vectors);
+    const Tiled tile{static_cast<int>(platform.vector_bytes / size_of(dtype)), vectors,
+                     std::min(rows, max_tile_rows)};
+    if (!columns.constant() && vectors == 2) return tile;
+    const double loads_per_product = 1.0 / tile.rows + 1.0 / vectors;
+    const double cost =
+        static_cast<double>(round_up(columns.constant_term(), tile.panel())) * (1 + loads_per_product / 4);
+    if (cost < best_cost) std::tie(best, best_cost) = std::pair(tile, cost);
+  }
+  return best;
+}
+
+class Product {
+ public:
+  Product(Stage& stage, TermId reduction, Axis columns, const Strategist& strategist)
+      : stage_(stage),
+        strategist_(strategist),
+        reduction_(reduction),
+        columns_(std::move(columns)),
+        has_weights_(find_constant_terms(strategist.plan, stage)[right()]),
+        tile_(choose_tile(strategist.platform, stage[reduction].dtype, columns_.extent)) {
+    for (const Axis& axis : stage.axes) {
+      if (axis.id == columns_.id) continue;
+      const bool is_batch = stage.dependents_of(axis.id)[right()];
+      (!is_batch ? rows_ : rows_.empty() && !has_weights_ ? outer_batch_ : inner_batch_).push_back(axis);
+    }
+  }
+
+  bool is_worth_tiling() {
+    // Packing a factor that is used once would cost as much as the product.
+    return (has_weights_ || !rows_.empty()) &&
+           axes_of(stage_, right(), stage_.inner).size() == stage_.inner.size();
+  }
+
+  void tile() {
+    const std::optional<Axis> word = split_into_words();
+    if (!is_plain_load(stage_[left()]) || (word && stride_along(stage_[left()].expr, word->id) != Expr(1)))
+      strategist_.move_out(stage_, left(), axes_of(stage_, left(), joined(stage_.axes, stage_.inner)));
+    if (word) {
+      stage_.inner.pop_back();
+      pack(stage_.inner, word);
+      stage_.substitute(Substitution::of_index(word->id, 0));
+    } else if (has_weights_) {
+      prepare_weights();
+    } else {
+      prepare_tensor();
+    }
+
+    // Packing has lined up the inner axes, so more of them may merge.
+    stage_.prune();
+    stage_.axes.clear();
+    merge_axes(stage_, 1);
+    stage_.axes = joined(joined(outer_batch_, rows_), inner_batch_);
+    stage_.axes.push_back(columns_);
+    tile_.outer_batch_rank = static_cast<int>(outer_batch_.size());
+    stage_.row_rank = static_cast<int>(outer_batch_.size() + rows_.size());
+    stage_.strategy = tile_;
+    strategist_.move_out_constants(stage_, stage_.axes, columns_.id, stage_.reduction());
+  }
+
+ private:
+  TermId& left() { return stage_.terms[reduction_].operands[0]; }
+  TermId& right() { return stage_.terms[reduction_].operands[1]; }
+
+  /// Where one instruction multiplies and adds several narrow terms, gives those an axis of their own.
+  std::optional<Axis> split_into_words() {
+    const Platform& platform = strategist_.platform;
+    const std::array dtypes{stage_[beneath_cast(stage_, left())].dtype,
+                            stage_[beneath_cast(stage_, right())].dtype, stage_[reduction_].dtype};
+    const bool has_instruction =
+        dtypes == std::array{DType::I16, DType::I16, DType::I32} ||
+        (dtypes == std::array{DType::U8, DType::I8, DType::I32} && platform.has_byte_dots) ||
+        (dtypes == std::array{DType::BF16, DType::BF16, DType::F32} && platform.has_bf16_dots &&
+         has_weights_);
+    if (!has_instruction) return std::nullopt;
+    const Axis terms = stage_.inner.back();
+    const Axis word = stage_.new_axis(4 / size_of(dtypes[0]));
+    const auto words = exact_quotient(terms.extent, word.extent);
+    if (!words || *words == 1) return std::nullopt;
+
+    const Axis step = stage_.inner.back() = stage_.new_axis(*words);
+    stage_.inner.push_back(word);
+    stage_.substitute(Substitution::of_index(terms.id, step.index() * word.extent + word.index()));
+    left() = beneath_cast(stage_, left());
+    right() = beneath_cast(stage_, right());
+    tile_.depth = static_cast<int>(word.extent.constant_term());
+    return word;
+  }
+
+  void pack(const std::vector<Axis>& depth, const std::optional<Axis>& word = {}) {
+    strategist_.move_out(stage_, right(), joined(outer_batch_, inner_batch_),
+                         Panels{depth, columns_, tile_.panel(), word});
+    tile_.right =
+        std::ranges::equal(depth, stage_.inner, {}, &Axis::id, &Axis::id) ? Right::Packed : Right::Strided;
+    tile_.prefetches_weights =
+        has_weights_ &&
+        strategist_.plan.buffers[stage_[right()].id].bytes().constant_term() > max_resident_weight;
+  }
+
+  void prepare_weights() {
+    // A 16-bit weight is packed as it is, and widened in the tile.
+    const TermId narrow = beneath_cast(stage_, right());
+    if (stage_[reduction_].dtype == DType::F32 && arithmetic_dtype(stage_[narrow].dtype) == DType::F32)
+      right() = narrow;
+    if (!is_large_and_quantized()) return pack(stage_.inner);
+    pack_parts_of(right());
+    merge_inner_axes_for(stage_, left());
+    tile_.right = Right::PackedLate;
+  }
+
+  bool is_large_and_quantized() {
+    if (stage_[right()].dtype != DType::F32 ||
+        4 * magnitude(depth_of(right()) * columns_.extent) <= max_resident_weight)
+      return false;
+    const std::vector<bool> needed = stage_.needed_for(right());
+    bool has_codes = false;
+    for (const TermId id : count_to(needed.size())) {
+      const Term& term = stage_[id];
+      if (!needed[id]) continue;
+      if (term.kind == Kind::Bind || term.kind == Kind::Check) return false;
+      if (term.kind != Kind::Load || is_shared_by_blocks(id)) continue;
+      if (size_of(term.dtype) > 1) return false;
+      has_codes = true;
+    }
+    return has_codes;
+  }
+
+  Expr depth_of(TermId id) const { return product(extents_of(axes_of(stage_, id, stage_.inner))); }
+  bool is_shared_by_blocks(TermId id) { return 8 * magnitude(depth_of(id)) <= magnitude(depth_of(right())); }
+
+  /// Packs the codes as they are, and apart from them the scales and zero points.
+  void pack_parts_of(TermId id) {
+    if (!stage_.dependents_of(columns_.id)[id]) return;
+    if (stage_[id].kind != Kind::Load && !is_shared_by_blocks(id)) {
+      for (const TermId operand : std::vector(stage_[id].operands)) pack_parts_of(operand);
+    } else if (stage_[id].ahead == 0) {
+      strategist_.move_out(stage_, id, axes_of(stage_, id, inner_batch_),
+                           Panels{axes_of(stage_, id, stage_.inner), columns_, tile_.panel()});
+      stage_.terms[id].ahead = page_bytes;
+    }
+  }
+
+  void prepare_tensor() {
+    const TermId id = beneath_cast(stage_, right());
+    if (!is_plain_load(stage_[id])) return pack(stage_.inner);
+    const Expr offset = stage_[id].expr;
+    const Expr column_stride = *stride_along(offset, columns_.id);
+    const Expr step_stride = *stride_along(offset, stage_.inner.back().id);
+    // What the slice computes itself is likely read many times, and the caller's tensors are likely weights.
+    const bool is_temporary = strategist_.plan.buffers[stage_[id].id].kind == Buffer::Kind::Temporary;
+    const bool is_near =
+        is_temporary || step_stride.constant().value_or(max_panel_stride + 1) <= max_panel_stride;
+    if (id == right() && column_stride == 1 && exact_quotient(columns_.extent, tile_.panel()) &&
+        step_stride.range().low >= 0 && is_near) {
+      tile_.right = Right::Strided;
+    } else if (!is_temporary &&
+               (column_stride == 1 || (step_stride == 1 && !is_short(stage_.inner.back(), 8)))) {
+      tile_.right = Right::PackedLate;
+      stage_.terms[id].ahead = column_stride * (tile_.panel() * size_of(stage_[id].dtype));
+    } else {
+      std::vector<Axis> depth = stage_.inner;
+      sort_by_stride(depth, offset);
+      pack(depth);
+    }
+  }
+
+  Stage& stage_;
+  const Strategist& strategist_;
+  TermId reduction_;
+  Axis columns_;
+  bool has_weights_;
+  Tiled tile_;
+  std::vector<Axis> outer_batch_;
+  std::vector<Axis> rows_;
+  std::vector<Axis> inner_batch_;
+};
+
+}  // namespace
+
+bool tile_product(Stage& stage, const Strategist& strategist) {
+  const auto reduction = stage.reduction();
+  if (!reduction || stage[*reduction].operands.size() != 2 || stage.inner.empty() ||
+      !contains(std::array{DType::F32, DType::F64, DType::I32}, stage[*reduction].dtype))
+    return false;
+  const auto columns = find_columns(strategist.plan, stage, *reduction);
+  if (!columns) return false;
+  Product product(stage, *reduction, *columns, strategist);
+  if (!product.is_worth_tiling()) return false;
+  product.tile();
+  return true;
+}
+
+}  // namespace rabbet::schedule

@@ -1,0 +1,75 @@
+// Chooses the axis that a stage's vectors run along, and how far its loops are unrolled.
+
+#include <bit>
+
+#include "base/algorithm.hpp"
+#include "base/dtype.hpp"
+#include "schedule/axes.hpp"
+#include "schedule/strategist.hpp"
+#include "shape/analysis.hpp"
+
+namespace rabbet::schedule {
+namespace {
+
+constexpr std::int64_t max_window_taps = 128;
+/// The most values that one accumulator adds up.
+constexpr std::int64_t max_plain_sum = 256;
+constexpr std::size_t max_transposed_loads = 4;
+
+bool suits_vectors_along_inner(const Stage& stage, TermId reduction) {
+  if (stage.axes.empty() || is_short(stage.axes.back(), min_vector_columns)) return true;
+  const Expr offset = main_offset(stage, reduction);
+  const bool is_filter =
+      stage[reduction].operands.size() == 2 && product(extents_of(stage.inner)).constant().value_or(16) < 16;
+  return stride_along(offset, stage.inner.back().id) == Expr(1) &&
+         stride_along(offset, stage.axes.back().id) != Expr(1) && !is_filter &&
+         !is_short(stage.inner.back(), 8);
+}
+
+void unroll_reduction(const Stage& stage, const Term& reduction, Vectorized& how) {
+  const auto taps = product(extents_of(stage.inner)).constant();
+  how.is_window = !how.along_inner && taps && *taps <= max_window_taps;
+  // Several independent sums hide the latency of each.
+  if (how.is_window && stage.row_rank > 0) how.row_unroll = 4;
+  if (!how.is_window && !is_short((how.along_inner ? stage.inner : stage.axes).back(), 4 * how.lanes))
+    how.vector_unroll = 4;
+  const std::int64_t accumulators = how.along_inner ? how.lanes * how.vector_unroll : 1;
+  how.is_long = reduction.op == ir::Op::Add && is_float(reduction.dtype) &&
+                !is_short(stage.inner.back(), max_plain_sum * accumulators);
+}
+
+/// Finds an axis along which the loads that would be gathered are dense, and makes it the last of the rows.
+bool prepare_transposing(Stage& stage) {
+  const auto last_row = stage.axes.rbegin() + 1;
+  const auto dense = std::find_if(last_row, stage.axes.rend(), [&](const Axis& axis) {
+    const std::size_t count = loads_across(stage, axis, stage.axes.back()).size();
+    return !is_short(axis, 8) && count > 0 && count <= max_transposed_loads;
+  });
+  if (dense == stage.axes.rend()) return false;
+  std::rotate(last_row, dense, dense + 1);
+  return true;
+}
+
+}  // namespace
+
+void vectorize(Stage& stage, const Strategist& strategist) {
+  const auto reduction = stage.inner.empty() ? std::nullopt : stage.reduction();
+  Vectorized how{.along_inner = reduction && suits_vectors_along_inner(stage, *reduction)};
+  stage.row_rank = static_cast<int>(stage.axes.size()) - (how.along_inner || stage.axes.empty() ? 0 : 1);
+  if (how.along_inner || !stage.axes.empty()) {
+    const Axis vectors = (how.along_inner ? stage.inner : stage.axes).back();
+    const std::int64_t native = strategist.platform.vector_bytes / 4;
+    how.lanes = static_cast<int>(
+        std::bit_ceil<std::uint64_t>(std::min(vectors.extent.constant().value_or(native), native)));
+    if (reduction) unroll_reduction(stage, stage[*reduction], how);
+
+    std::vector<Axis> order = joined({stage.row_axes().begin(), stage.row_axes().end()}, stage.inner);
+    if (!how.along_inner) order.push_back(vectors);
+    strategist.move_out_constants(stage, order, vectors.id, std::nullopt);
+    stage.prune();
+    how.transposes = !stage.reduction() && how.lanes >= 4 && prepare_transposing(stage);
+  }
+  stage.strategy = how;
+}
+
+}  // namespace rabbet::schedule
