@@ -33,11 +33,12 @@ rabbet_layer(onnx rabbet_graph)
 rabbet_layer(packages rabbet_graph rabbet_builtin ${CMAKE_DL_LIBS})
 rabbet_layer(ir rabbet_shape)
 rabbet_layer(ops rabbet_ir rabbet_packages)
+rabbet_layer(distributed rabbet_ops)
 rabbet_layer(passes rabbet_ir)
 rabbet_layer(schedule rabbet_ir)
 rabbet_layer(codegen rabbet_schedule rabbet::llvm)
 rabbet_layer(runtime rabbet_schedule rabbet_packages Threads::Threads)
-rabbet_layer(jit rabbet_ops rabbet_passes rabbet_codegen rabbet_runtime)
+rabbet_layer(jit rabbet_distributed rabbet_passes rabbet_codegen rabbet_runtime)
 rabbet_layer(api rabbet_jit rabbet_onnx)
 
 set_source_files_properties(src/base/digest_bytes.cpp PROPERTIES COMPILE_OPTIONS "-O3;-mavx2")
@@ -48,6 +49,9 @@ add_library(rabbet SHARED $<TARGET_OBJECTS:rabbet_api> $<TARGET_OBJECTS:rabbet_b
 target_include_directories(rabbet PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(rabbet PRIVATE rabbet_api)
 target_compile_features(rabbet PUBLIC cxx_std_20)
+if(TARGET rabbet_mpi)
+  add_dependencies(rabbet rabbet_mpi) # It is loaded, never linked.
+endif()
 
 # The aclnn resolver and the tiling test bench, for programs that want no compiler in them.
 add_library(rabbet_standalone SHARED $<TARGET_OBJECTS:rabbet_packages> $<TARGET_OBJECTS:rabbet_base>)

@@ -2,10 +2,14 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 
 namespace rabbet {
+
+/// For each executor, by its name, the values of its own options.
+using ExecutorOptions = std::map<std::string, std::map<std::string, std::string>>;
 
 struct Options {
   /// The most threads that one call uses. 0 means RABBET_NUM_THREADS, or else all that the process may use.
@@ -28,6 +32,12 @@ struct Options {
 
   /// Whether sizes that most calls have are compiled again, in the background, as constants.
   bool specialize = true;
+
+  /// Splits the weights of matrix products among the ranks of an MPI job. Each must make the same calls.
+  bool tensor_parallel = false;
+  /// These are loaded with the model, such as {{"mpi", {{"timeout", "10"}}}}. Others are if a node needs
+  /// them.
+  ExecutorOptions executors;
 };
 
 struct Stats {

@@ -297,6 +297,7 @@ typedef struct RabbetPackage {
   uint32_t abi_version;
   size_t operator_count;
   const RabbetOperator* const* operators;
+  const struct RabbetExecutorPlugin* executors; /* Optional. See executor.h. */
 } RabbetPackage;
 
 /* The one function that a library exports. It returns null to a host that is too old. */
@@ -327,7 +328,7 @@ __attribute__((visibility("default"))) const RabbetPackage* rabbet_package(uint3
     static const RabbetOperator* const rabbet_operators[] = {__VA_ARGS__};                         \
     static const RabbetPackage rabbet_table = {sizeof(RabbetPackage), RABBET_ABI_VERSION,          \
                                                sizeof rabbet_operators / sizeof *rabbet_operators, \
-                                               rabbet_operators};                                  \
+                                               rabbet_operators, NULL};                            \
     return host_abi_version >= RABBET_ABI_VERSION ? &rabbet_table : NULL;                          \
   }                                                                                                \
   RABBET_MANIFEST(manifest)

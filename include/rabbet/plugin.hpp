@@ -12,12 +12,10 @@ namespace rabbet::plugin {
 template <class Typed>
 Typed context_taken_by(void (*)(const Typed&));
 
-/// Makes a C function of one that takes a ShapeContext, ParseContext, TilingContext or KernelContext.
-template <auto Function, class Typed = decltype(context_taken_by(Function))>
-RabbetStatus phase(typename Typed::Raw* raw) noexcept {
-  RabbetHost* host = raw->host;
+/// Does the work, and reports any exception to the host.
+RabbetStatus status_of(RabbetHost* host, const auto& work) noexcept {
   try {
-    Function(Typed(raw));
+    work();
     return RABBET_OK;
   } catch (const Error& error) {
     return host->fail(host, error.status, error.what());
@@ -28,6 +26,12 @@ RabbetStatus phase(typename Typed::Raw* raw) noexcept {
   } catch (...) {
     return host->fail(host, RABBET_FAILED, "an exception of an unknown type");
   }
+}
+
+/// Makes a C function of one that takes a ShapeContext, ParseContext, TilingContext or KernelContext.
+template <auto Function, class Typed = decltype(context_taken_by(Function))>
+RabbetStatus phase(typename Typed::Raw* raw) noexcept {
+  return status_of(raw->host, [&] { Function(Typed(raw)); });
 }
 
 // NOLINTBEGIN(readability-redundant-member-init): without them, GCC warns authors who leave a field out.

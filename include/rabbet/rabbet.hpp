@@ -6,6 +6,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "rabbet/error.hpp"
@@ -38,6 +39,12 @@ class RABBET_API Model {
   const std::vector<TensorInfo>& outputs() const;
   /// The file's metadata_props.
   const std::map<std::string, std::string>& metadata() const;
+  /// With the options, what loads this model again: its bytes, or its path if it has external data.
+  std::variant<std::span<const std::byte>, std::filesystem::path> source() const;
+  const Options& options() const;
+  /// This process's place in its MPI job. A model that has loaded no such executor is rank 0 of 1.
+  int rank() const;
+  int rank_count() const;
 
   /// Takes tensors in the order of inputs(), reads them in place, and returns those of outputs().
   std::vector<Tensor> run(std::span<const Tensor> inputs) const;

@@ -2,6 +2,7 @@
 
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 
@@ -96,6 +97,14 @@ BoundModel load_bytes(const nb::bytes& onnx, const Options& options) {
   return BoundModel(without_gil([&] { return Model::from_bytes(bytes, options); }));
 }
 
+nb::tuple origin_of(const BoundModel& bound) {
+  const auto source = bound.model().source();
+  Options options = bound.model().options();
+  if (const auto* bytes = std::get_if<std::span<const std::byte>>(&source))
+    return nb::make_tuple(nb::bytes(bytes->data(), bytes->size()), std::move(options));
+  return nb::make_tuple(std::get<std::filesystem::path>(source), std::move(options));
+}
+
 void define(nb::module_& module) {
   import_numpy();
   nb::register_exception_translator(translate);
@@ -110,7 +119,9 @@ void define(nb::module_& module) {
       .def_rw("cache_dir", &Options::cache_dir)
       .def_rw("max_variants", &Options::max_variants)
       .def_rw("max_code_bytes", &Options::max_code_bytes)
-      .def_rw("specialize", &Options::specialize);
+      .def_rw("specialize", &Options::specialize)
+      .def_rw("tensor_parallel", &Options::tensor_parallel)
+      .def_rw("executors", &Options::executors);
 
   nb::class_<BoundModel>(module, "Model", nb::is_final(), nb::is_weak_referenceable(),
                          "A loaded model. Any number of threads may call it.")
@@ -120,6 +131,8 @@ void define(nb::module_& module) {
       .def_prop_ro("inputs", [](const BoundModel& bound) { return describe(bound.model().inputs()); })
       .def_prop_ro("outputs", [](const BoundModel& bound) { return describe(bound.model().outputs()); })
       .def_prop_ro("metadata", metadata_of)
+      .def_prop_ro("rank", [](const BoundModel& bound) { return bound.model().rank(); })
+      .def_prop_ro("rank_count", [](const BoundModel& bound) { return bound.model().rank_count(); })
       .def("pin", &BoundModel::pin,
            "Runs the model, and pins the variants that served the call: they are tried first, and never "
            "evicted.")
@@ -136,6 +149,7 @@ void define(nb::module_& module) {
 
   module.def("load_file", load_file);
   module.def("load_bytes", load_bytes);
+  module.def("origin_of", origin_of);
   define_operator(module);
   define_tiling(module);
 }

@@ -1,5 +1,6 @@
 import os
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, Protocol, TypeAlias, final
 
 import numpy as np
@@ -23,6 +24,8 @@ class Options:
     max_variants: int
     max_code_bytes: int
     specialize: bool
+    tensor_parallel: bool
+    executors: dict[str, dict[str, str]]
 
 @final
 class Model:
@@ -32,6 +35,10 @@ class Model:
     def outputs(self) -> list[TensorInfo]: ...
     @property
     def metadata(self) -> dict[str, str]: ...
+    @property
+    def rank(self) -> int: ...
+    @property
+    def rank_count(self) -> int: ...
     def run(self, inputs: _Inputs, /) -> dict[str, NDArray[Any]]: ...
     def pin(self, inputs: _Inputs, /) -> None: ...
     def unpin_all(self) -> None: ...
@@ -42,6 +49,7 @@ class Model:
 
 def load_file(path: str | os.PathLike[str], options: Options, /) -> Model: ...
 def load_bytes(onnx: bytes, options: Options, /) -> Model: ...
+def origin_of(model: Model, /) -> tuple[bytes | Path, Options]: ...
 
 @final
 class Platform:

@@ -1,11 +1,15 @@
 """Checks the options, and hands a model to the engine."""
 
+import copyreg
 import operator
 import os
+from collections.abc import Mapping
 
-from rabbet import _native
+from rabbet import _native, pickling
 from rabbet.errors import InvalidInputError
 from rabbet.installed import announce_packages
+
+copyreg.pickle(_native.Model, pickling.reduce)
 
 
 def _count(name: str, value: int, least: int, bits: int) -> int:
@@ -25,6 +29,8 @@ def load(
     max_variants: int | None = None,
     max_code_bytes: int | None = None,
     specialize: bool = True,
+    tensor_parallel: bool = False,
+    executors: Mapping[str, Mapping[str, str | float]] | None = None,
 ) -> _native.Model:
     """Reads an ONNX model. It compiles on the first call of each family of shapes.
 
@@ -39,11 +45,20 @@ def load(
         max_variants: Past this many in memory, those with the fewest recent hits leave. The default is 256.
         max_code_bytes: The same bound on the size of their code. The default is 256 MiB.
         specialize: Whether sizes that most calls have are compiled again, in the background, as constants.
+        tensor_parallel: Splits the weights of matrix products among the ranks of an MPI job. Each rank must
+            then make the same calls.
+        executors: Those to load now, each with its options, such as {"mpi": {"timeout": 10}}. Others are
+            loaded if a node needs them.
     """
     options = _native.Options()
     options.precision = str(precision)
     options.target = target or ""
     options.specialize = bool(specialize)
+    options.tensor_parallel = bool(tensor_parallel)
+    options.executors = {
+        executor: {name: str(value) for name, value in values.items()}
+        for executor, values in (executors or {}).items()
+    }
     if cache_dir is not None:
         options.cache_dir = cache_dir
     if threads is not None:

@@ -40,6 +40,16 @@ Model Model::from_bytes(std::span<const std::byte> onnx, const Options& options)
 const std::vector<TensorInfo>& Model::inputs() const { return engine_->inputs(); }
 const std::vector<TensorInfo>& Model::outputs() const { return engine_->outputs(); }
 const std::map<std::string, std::string>& Model::metadata() const { return engine_->metadata(); }
+const Options& Model::options() const { return engine_->options(); }
+int Model::rank() const { return engine_->graph().packages().place().rank; }
+int Model::rank_count() const { return engine_->graph().packages().place().count; }
+
+std::variant<std::span<const std::byte>, std::filesystem::path> Model::source() const {
+  const graph::Model& model = engine_->graph().model();
+  jit::require_unchanged(model);
+  if (model.sources.size() == 1) return model.sources.front();
+  return model.files.front()->path();
+}
 
 std::vector<Tensor> Model::run(std::span<const Tensor> inputs) const {
   return translating_errors([&] { return engine_->run(one_for_each_input(*engine_, inputs)); });

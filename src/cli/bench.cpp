@@ -11,6 +11,8 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr std::size_t fewest_calls = 5;
+/// Ranks must make the same calls, so they cannot go by their clocks.
+constexpr std::size_t calls_in_a_job = 20;
 constexpr double warm_up_share = 0.2;
 
 double milliseconds_since(Clock::time_point start) {
@@ -18,10 +20,11 @@ double milliseconds_since(Clock::time_point start) {
 }
 
 /// The milliseconds that each call took, fastest first.
-std::vector<double> time_calls(const Model& model, std::span<const Tensor> inputs, double seconds) {
+std::vector<double> time_calls(const Model& model, std::span<const Tensor> inputs, std::size_t calls,
+                               double seconds) {
   std::vector<double> times;
   const Clock::time_point begin = Clock::now();
-  while (times.size() < fewest_calls || milliseconds_since(begin) < 1000 * seconds) {
+  while (times.size() < calls || milliseconds_since(begin) < 1000 * seconds) {
     const Clock::time_point start = Clock::now();
     model.run(inputs);
     times.push_back(milliseconds_since(start));
@@ -47,11 +50,7 @@ Json as_json(const Report& report) {
           {"compiles", report.compiles}};
 }
 
-Report measure(const BenchArguments& arguments) {
-  const Clock::time_point before_load = Clock::now();
-  const Model model = Model::load(arguments.call.model, arguments.call.options);
-  const double load_ms = milliseconds_since(before_load);
-
+Report measure(const Model& model, double load_ms, const BenchArguments& arguments) {
   NamedTensors named = gather_inputs(model, arguments.call);
   add_fixed_inputs(model, named);
   const Clock::time_point before_call = Clock::now();
@@ -59,9 +58,12 @@ Report measure(const BenchArguments& arguments) {
   const double first_call_ms = milliseconds_since(before_call);
 
   const std::vector<Tensor> inputs = in_order(model, named);
-  time_calls(model, inputs, warm_up_share * arguments.seconds);
+  const bool counts = arguments.calls > 0 || model.rank_count() > 1;
+  const std::size_t calls = arguments.calls > 0 ? arguments.calls : counts ? calls_in_a_job : fewest_calls;
+  const double seconds = counts ? 0 : arguments.seconds;
+  time_calls(model, inputs, calls, warm_up_share * seconds);
   model.wait();  // For what the warm-up started to compile in the background.
-  const std::vector<double> times = time_calls(model, inputs, arguments.seconds);
+  const std::vector<double> times = time_calls(model, inputs, calls, seconds);
   const auto percentile = [&](std::size_t percent) { return times[times.size() * percent / 100]; };
   return {.load_ms = load_ms,
           .first_call_ms = first_call_ms,
@@ -79,7 +81,10 @@ std::string duration(double ms) {
 }  // namespace
 
 void bench(const BenchArguments& arguments) {
-  const Report report = measure(arguments);
+  const Clock::time_point before_load = Clock::now();
+  const Model model = Model::load(arguments.call.model, arguments.call.options);
+  const Report report = measure(model, milliseconds_since(before_load), arguments);
+  if (model.rank() != 0) return;
   if (arguments.json) {
     print_json(as_json(report));
     return;

@@ -20,6 +20,7 @@ void run(const RunArguments& arguments);
 struct BenchArguments {
   CallArguments call;
   double seconds = 1;
+  int calls = 0;  ///< In place of the seconds.
   bool json = false;
 };
 

@@ -22,6 +22,24 @@ void add_cache_dir(CLI::App& command, std::optional<std::filesystem::path>& fold
 
 void add_json(CLI::App& command, bool& json) { command.add_flag("--json", json, "Report as JSON"); }
 
+void add_executors(CLI::App& command, Options& options) {
+  command.add_flag("--tensor-parallel", options.tensor_parallel,
+                   "Split the weights among the ranks that mpirun has started");
+  const auto add = [&options](const std::string& text) {
+    const std::size_t dot = text.find('.');
+    auto& values = options.executors[text.substr(0, dot)];
+    if (dot == std::string::npos) return;
+    const std::size_t equals = text.find('=', dot);
+    if (equals == std::string::npos)
+      throw CLI::ValidationError("expected NAME or NAME.OPTION=VALUE, got '" + text + "'");
+    values[text.substr(dot + 1, equals - dot - 1)] = text.substr(equals + 1);
+  };
+  command.add_option("--executor", "Load an executor at the start, or set an option of it: mpi.timeout=10")
+      ->type_name("NAME[.OPTION=VALUE]")
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
+      ->each(add);
+}
+
 /// Adds a subcommand that calls a model. Its arguments live as long as `app`.
 template <class Arguments>
 std::pair<CLI::App*, Arguments*> add_command(CLI::App& app, const std::string& name,
@@ -55,6 +73,7 @@ std::pair<CLI::App*, Arguments*> add_command(CLI::App& app, const std::string& n
   command->add_option("-t,--threads", call.options.threads, "The most threads to use (default: all allowed)")
       ->check(CLI::Range(0, std::numeric_limits<int>::max()).description(""))
       ->type_name("N");
+  add_executors(*command, call.options);
   return {command, arguments.get()};
 }
 
@@ -62,6 +81,9 @@ void add_run(CLI::App& app) {
   const auto [command, arguments] = add_command(app, "run", "Call a model once, and save its outputs", run);
   command->add_option("-o,--output", arguments->output, "out.npz, or y.npy if the model has one output")
       ->type_name("FILE");
+  command->footer(
+      "Under mpirun, {rank} in the name of a file stands for each rank's number. Without it, only rank 0 "
+      "writes.");
 }
 
 void add_bench(CLI::App& app) {
@@ -70,6 +92,9 @@ void add_bench(CLI::App& app) {
   command->add_option("--seconds", arguments->seconds, "How long to time steady calls (default: 1)")
       ->check(CLI::Range(0.0, 3600.0).description(""))
       ->type_name("S");
+  command->add_option("--calls", arguments->calls, "Time this many instead (default under mpirun: 20)")
+      ->check(CLI::Range(1, std::numeric_limits<int>::max()).description(""))
+      ->type_name("N");
   add_json(*command, arguments->json);
 }
 

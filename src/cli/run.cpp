@@ -5,9 +5,19 @@
 #include "cli/npz.hpp"
 
 namespace rabbet::cli {
+namespace {
+
+std::string for_rank(std::string name, int rank) {
+  constexpr std::string_view mark = "{rank}";
+  for (std::size_t at = name.find(mark); at != std::string::npos; at = name.find(mark))
+    name.replace(at, mark.size(), std::to_string(rank));
+  return name;
+}
+
+}  // namespace
 
 void run(const RunArguments& arguments) {
-  const std::string& file = arguments.output;
+  std::string file = arguments.output;
   if (!file.empty() && !file.ends_with(".npy") && !file.ends_with(".npz"))
     invalid_input("--output is '{}'; expected a name that ends in .npz or .npy", file);
   const Model model = Model::load(arguments.call.model, arguments.call.options);
@@ -15,8 +25,12 @@ void run(const RunArguments& arguments) {
     invalid_input("the model has {} outputs, and {} can hold only one; use an .npz file",
                   model.outputs().size(), file);
 
-  const NamedTensors inputs = gather_inputs(model, arguments.call);
-  const NamedTensors results = model.run(inputs);
+  CallArguments call = arguments.call;
+  for (std::string& input : call.inputs) input = for_rank(input, model.rank());
+  const NamedTensors results = model.run(gather_inputs(model, call));
+  file = for_rank(file, model.rank());
+  if (model.rank() != 0 && file == arguments.output) return;
+
   std::vector<NamedTensor> outputs;
   for (const TensorInfo& output : model.outputs())
     outputs.push_back({.name = output.name, .tensor = results.at(output.name)});

@@ -22,9 +22,9 @@ std::span<const std::byte> bytes_of(const std::string& text) { return std::as_by
 
 Digest key_of(const GraphIndex& graph, const Settings& settings) {
   const graph::Model& model = graph.model();
-  const Digest key = digest_of(build_id(), settings.platform.name, settings.rounds_to_bf16,
-                               graph.packages().key_for(graph::all_nodes(model.main)),
-                               map_to_vector(model.sources, digest_of_bytes));
+  const Digest key = digest_of(
+      build_id(), settings.platform.name, settings.rounds_to_bf16, settings.options.tensor_parallel,
+      graph.packages().key_for(graph::all_nodes(model.main)), map_to_vector(model.sources, digest_of_bytes));
   for (const auto& file : model.files) file->release(file->bytes());
   return key;
 }

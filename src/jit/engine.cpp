@@ -4,14 +4,29 @@
 
 #include "base/algorithm.hpp"
 #include "base/tensor.hpp"
+#include "distributed/ordering.hpp"
+#include "distributed/tensor_parallel.hpp"
 #include "jit/background.hpp"
 #include "jit/explain.hpp"
 #include "jit/loops.hpp"
+#include "packages/assignments.hpp"
 
 namespace rabbet::jit {
 namespace {
 
 constexpr std::int64_t hits_between_ageings = 64;
+
+GraphIndex index_of(graph::Model model, const Settings& settings) {
+  packages::Resolver packages(settings.options.executors);
+  if (settings.options.tensor_parallel) {
+    packages.assignments().load_for("rabbet.AllReduce");
+    if (!distributed::split_weights(model, packages.place()))
+      settings.log.warn(
+          fmt::format("{} has no matrix product with weights, so each rank computes all of it", model.label));
+  }
+  distributed::assign_and_order(model, packages);
+  return GraphIndex(std::move(model), std::move(packages));
+}
 
 std::vector<TensorInfo> infos_of(const graph::Model& model, const std::vector<graph::ValueId>& ids) {
   return map_to_vector(ids, [&](graph::ValueId id) { return model.values[id].info; });
@@ -32,22 +47,34 @@ void make_distinct(std::vector<Tensor>& outputs, std::span<const Tensor> inputs)
 
 Engine::Engine(graph::Model model, const Options& options)
     : settings_(options),
-      graph_(std::move(model)),
+      graph_(index_of(std::move(model), settings_)),
       inputs_(infos_of(graph_.model(), graph_.model().main.inputs)),
       outputs_(infos_of(graph_.model(), graph_.model().main.outputs)),
+      executors_(graph_.packages().executors()),
       compiler_(graph_, settings_, weights_),
       disk_(DiskCache::open(graph_, settings_)),
       variants_(options),
       start_(variants_.point_at(graph_.start_of(graph_.model().main))),
-      contexts_(machine_for(graph_, settings_)) {}
+      contexts_(machine_for(graph_, settings_)) {
+  if (!executors_.empty()) outputs_.pop_back();  // The last token.
+}
 
 Engine::~Engine() { background::withdraw(this); }
 
 std::vector<Tensor> Engine::run(std::span<const Tensor> inputs, bool pins) {
   const runtime::ContextPool::Lease context = contexts_.lease();
   Call call{.context = *context, .pins = pins};
-  std::vector<Tensor> outputs = run_graph(call, start_, {}, inputs);
+  std::vector<Tensor> outputs = run_main(call, inputs);
   if (call.may_return_inputs) make_distinct(outputs, inputs);
+  return outputs;
+}
+
+std::vector<Tensor> Engine::run_main(Call& call, std::span<const Tensor> inputs) {
+  if (executors_.empty()) return run_graph(call, start_, {}, inputs);
+  packages::ExecutorTurn turn(executors_);
+  std::vector<Tensor> outputs = run_graph(call, start_, {}, inputs);
+  turn.succeed();
+  outputs.pop_back();
   return outputs;
 }
 
@@ -191,7 +218,7 @@ Profile Engine::profile(std::span<const Tensor> inputs) {
   const runtime::ContextPool::Lease context = contexts_.lease();
   return profile_of(graph_, settings_, [&](TimedCall& timed) {
     Call call{.context = *context, .timed = &timed};
-    run_graph(call, start_, {}, inputs);
+    run_main(call, inputs);
   });
 }
 

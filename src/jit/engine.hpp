@@ -21,6 +21,8 @@ class Engine {
   const std::vector<TensorInfo>& inputs() const { return inputs_; }
   const std::vector<TensorInfo>& outputs() const { return outputs_; }
   const std::map<std::string, std::string>& metadata() const { return graph_.model().metadata; }
+  const Options& options() const { return settings_.options; }
+  const GraphIndex& graph() const { return graph_; }
 
   /// With `pins`, the variants that serve the call are pinned.
   std::vector<Tensor> run(std::span<const Tensor> inputs, bool pins = false);
@@ -48,6 +50,7 @@ class Engine {
     std::shared_ptr<const void> keeper;
   };
 
+  std::vector<Tensor> run_main(Call& call, std::span<const Tensor> inputs);
   std::vector<Tensor> run_graph(Call& call, ExecutionPoint& start, std::span<const Fixed> fixed,
                                 std::span<const Tensor> inputs);
   Match look_up(ExecutionPoint& point, std::span<const Tensor> inputs, std::vector<std::int64_t>& symbols);
@@ -63,6 +66,7 @@ class Engine {
   GraphIndex graph_;
   std::vector<TensorInfo> inputs_;
   std::vector<TensorInfo> outputs_;
+  std::span<const packages::Executor* const> executors_;
   WeightStore weights_;
   Compiler compiler_;
   std::shared_ptr<DiskCache> disk_;

@@ -44,8 +44,9 @@ void require_unchanged(const graph::Model& model) {
   }
 }
 
-GraphIndex::GraphIndex(graph::Model model)
+GraphIndex::GraphIndex(graph::Model model, packages::Resolver packages)
     : model_(std::move(model)),
+      packages_(std::move(packages)),
       nodes_(model_.node_count),
       inputs_(model_.node_count),
       constant_producers_(model_.values.size()) {

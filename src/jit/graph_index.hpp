@@ -15,7 +15,7 @@ void require_unchanged(const graph::Model& model);
 class GraphIndex {
  public:
   /// Fails, naming them all, if there are operators that Rabbet lacks.
-  explicit GraphIndex(graph::Model model);
+  explicit GraphIndex(graph::Model model, packages::Resolver packages = {});
   GraphIndex(const GraphIndex&) = delete;
   GraphIndex& operator=(const GraphIndex&) = delete;
 

@@ -10,6 +10,7 @@
 #include "passes/normalize_late.hpp"
 #include "passes/rewrite.hpp"
 #include "passes/round_factors.hpp"
+#include "passes/trim_to_demand.hpp"
 #include "passes/weights_on_the_right.hpp"
 #include "runtime/team.hpp"
 #include "schedule/fusion.hpp"
@@ -49,6 +50,14 @@ Objects compile_in_parallel(const runtime::Functions& functions, const Platform&
   return objects;
 }
 
+/// A shortcut may have the slice run again, and an executor's nodes must run once.
+bool may_run_twice(const ir::Program& program, const GraphIndex& graph) {
+  return std::ranges::none_of(program.nodes, [&](const ir::Node& node) {
+    const auto* call = node.as<ir::Call>();
+    return call != nullptr && graph.packages().executor_of(graph.node(call->node)) != nullptr;
+  });
+}
+
 void make_constant(schedule::Plan& plan, std::vector<Shape>& output_shapes, schedule::Chains& chains,
                    const std::vector<std::int64_t>& symbols) {
   Substitution constants = Substitution::of_symbols(symbols);
@@ -74,10 +83,12 @@ std::unique_ptr<CompiledSlice> Compiler::run(const ResumePoint& point, std::span
   dump("traced", program);
 
   program = passes::rewrite(program, assumptions);
+  if (settings_.options.tensor_parallel) program = passes::trim_to_demand(program, assumptions);
   program = passes::put_weights_on_the_right(program, assumptions);
   program = passes::use_integer_products(program, assumptions, target);
   program = passes::normalize_late(program, assumptions);
-  if (request.takes_shortcuts) program = passes::use_fast_convolutions(program, assumptions);
+  if (request.takes_shortcuts && may_run_twice(program, graph_))
+    program = passes::use_fast_convolutions(program, assumptions);
   if (settings_.rounds_to_bf16) program = passes::round_factors(program, assumptions, target);
   program = passes::narrow_weights(program, assumptions);
   dump("rewritten", program);

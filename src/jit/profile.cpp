@@ -25,10 +25,10 @@ struct Sample {
   Clock::time_point end;
 };
 
-Sample median_sample(const std::function<void(TimedCall&)>& call) {
+Sample median_sample(const std::function<void(TimedCall&)>& call, Clock::duration time) {
   std::deque<Sample> samples;
   while (samples.size() < fewest_calls ||
-         (samples.size() < most_calls && Clock::now() - samples.front().start < time_to_spend)) {
+         (samples.size() < most_calls && Clock::now() - samples.front().start < time)) {
     Sample& sample = samples.emplace_back();
     sample.start = Clock::now();
     call(sample.call);
@@ -96,9 +96,11 @@ class Report {
 
 Profile profile_of(const GraphIndex& graph, const Settings& settings,
                    const std::function<void(TimedCall&)>& call) {
-  median_sample(call);  // Compiles, and makes the signature hot.
+  // Ranks must make the same calls, so they cannot go by their clocks.
+  const Clock::duration time = graph.packages().place().count > 1 ? Clock::duration() : time_to_spend;
+  median_sample(call, time);  // Compiles, and makes the signature hot.
   background::drain();
-  const Sample sample = median_sample(call);
+  const Sample sample = median_sample(call, time);
   Report report(graph, sample.start);
   for (const Timeline::Run& run : sample.call.timeline.runs) report.add(run);
   report.finish(sample.end, settings);

@@ -48,6 +48,7 @@ Settings::Settings(const Options& given)
       dumps(environment("RABBET_DUMP").value_or("0") != "0") {
   if (given.precision != "f32" && !rounds_to_bf16)
     unsupported("the precision '{}'; expected 'f32' or 'bf16'", given.precision);
+  if (options.cache_dir) options.cache_dir = cache_dir;  // So that it means the same in a copy of the model.
   if (given.max_variants < 1 || given.max_code_bytes < 1)
     invalid_input("max_variants and max_code_bytes must be positive");
 }

@@ -6,7 +6,10 @@
 #include "base/dtype.hpp"
 #include "ir/compute.hpp"
 #include "ir/views.hpp"
+#include "ops/collectives.hpp"
 #include "ops/packaged_shapes.hpp"
+#include "packages/collective.hpp"
+#include "packages/executors.hpp"
 #include "packages/signature.hpp"
 
 namespace rabbet::ops {
@@ -23,9 +26,10 @@ std::vector<Expr> needed_values(Operation& operation, Value input) {
 }
 
 /// Fills in the call's inputs, and returns those that are there.
-Values gather_inputs(Operation& operation, const Implementation& implementation, ir::Call& call) {
+Values gather_inputs(Operation& operation, const graph::Node& node, const Implementation& implementation,
+                     ir::Call& call) {
   Values inputs;
-  for (const int position : count_to(operation.node().inputs.size())) {
+  for (const int position : count_to(node.inputs.size())) {
     ir::CallArgument& argument = call.inputs.emplace_back();
     const Value input = operation.optional_input(position);
     if (!input) continue;
@@ -54,19 +58,21 @@ Values cut_to_counts(Operation& operation, const std::string& package, const Val
   return results;
 }
 
-}  // namespace
-
-Values lower_packaged(Operation& operation, const packages::Resolver& resolver) {
-  const graph::Node& node = operation.node();
-  const Implementation& implementation = resolver.find(node)->main;
+/// With a token, the call is an executor's, and the next token follows the node's outputs.
+Values lower_call(Operation& operation, const graph::Node& node, const Implementation& implementation,
+                  Value token) {
   packages::check_node(implementation, node);
-
   ir::Call call{.node = node.id};
-  const Values inputs = gather_inputs(operation, implementation, call);
+  Values inputs = gather_inputs(operation, node, implementation, call);
   const std::size_t positions = std::max(node.outputs.size(), implementation.outputs().size());
-  const std::vector<PackagedOutput> all =
-      run_shape_function(operation, implementation, call.inputs, positions);
-  const std::vector<std::size_t> written = packages::written_outputs(implementation, node);
+  std::vector<PackagedOutput> all = run_shape_function(operation, implementation, call.inputs, positions);
+  std::vector<std::size_t> written = packages::written_outputs(implementation, node);
+  if (token) {
+    inputs.push_back(token);
+    call.inputs.push_back({token.dtype(), token.shape()});
+    all.push_back({{packages::token_dtype}});
+    written.insert(written.begin(), positions);
+  }
 
   int counters = 0;
   for (const std::size_t position : written) {
@@ -87,9 +93,23 @@ Values lower_packaged(Operation& operation, const packages::Resolver& resolver) 
   }
   Values outputs(node.outputs.size());
   for (const int i : count_to(written.size())) {
-    if (operation.wants_output(written[i])) outputs[written[i]] = results[i];
+    if (written[i] < outputs.size() && operation.wants_output(written[i])) outputs[written[i]] = results[i];
   }
+  if (token) outputs.push_back(results.front());
   return outputs;
+}
+
+}  // namespace
+
+Values lower_packaged(Operation& operation, const packages::Resolver& resolver) {
+  const graph::Node& node = operation.node();
+  const packages::Executor* executor = resolver.executor_of(node);
+  if (executor == nullptr) return lower_call(operation, node, resolver.find(node)->main, {});
+  const std::string name = packages::operator_name(node);
+  if (packages::is_collective(name))
+    return lower_collective(operation, executor->table.rank, executor->table.rank_count);
+  return lower_call(operation, packages::without_token(node), executor->declaration_of(name),
+                    operation.input(node.inputs.size() - 1));
 }
 
 }  // namespace rabbet::ops

@@ -83,10 +83,18 @@ Catalog::Finding Catalog::examine(const fs::path& library, std::string_view name
   return {defect ? Verdict::Broken : Verdict::Wins, std::move(defect)};
 }
 
-Resolution Catalog::resolve(std::string_view name, bool generated) const {
+std::string_view Catalog::executor_in(const Package& package, std::string_view name) const {
+  if (!package.library) return {};
+  const std::optional<Manifest>& manifest = file(*package.library).manifest;
+  const Manifest::Entry* entry = manifest ? manifest->find(name) : nullptr;
+  return entry != nullptr ? entry->executor : std::string_view();
+}
+
+Resolution Catalog::resolve(std::string_view name, bool generated, Servers servers) const {
   Resolution resolution;
   for (const Package& package : path_.packages) {
-    Finding finding = package.library ? examine(*package.library, name, false) : Finding{Verdict::Absent};
+    const bool competes = package.library && (servers == Servers::All || executor_in(package, name).empty());
+    Finding finding = competes ? examine(*package.library, name, false) : Finding{Verdict::Absent};
     if (package.origin == Package::Origin::Linked && (generated || find_builtin(name)))
       finding.verdict = Verdict::Wins;
     if (finding.problem) resolution.problems.push_back(*finding.problem);
@@ -118,7 +126,7 @@ void Catalog::choose_tiler(Resolution& resolution, std::string_view name) const 
     return file(library).manifest->find(name)->tiling_version;
   };
   const auto builtin = find_builtin(name);
-  if (!winner.library && !builtin) return;
+  if ((!winner.library && !builtin) || !executor_in(winner, name).empty()) return;
   const std::uint32_t version = winner.library ? version_in(*winner.library) : builtin->table.tiling_version;
 
   for (const Package& package : std::span(path_.packages.data(), &winner + 1)) {

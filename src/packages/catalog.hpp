@@ -11,6 +11,9 @@ namespace rabbet::packages {
 /// The first phase of an aclnn operator has its name, followed by this.
 inline constexpr std::string_view first_phase_suffix = "GetWorkspaceSize";
 
+/// `Kernels` passes over executors, for a node that they have declined or cannot be given.
+enum class Servers : std::uint8_t { All, Kernels };
+
 struct Resolution {
   enum class Verdict : std::uint8_t { Wins, Shadowed, Absent, PassedOver, Broken };
   struct Candidate {
@@ -43,7 +46,10 @@ class Catalog {
   std::optional<Problem> defect_of(const std::filesystem::path& library) const;
 
   /// `generated` says that Rabbet's compiler has the operator, and so serves it if no package does.
-  Resolution resolve(std::string_view name, bool generated = false) const;
+  Resolution resolve(std::string_view name, bool generated = false, Servers servers = Servers::All) const;
+
+  /// The executor to which the package's manifest gives the operator, or else an empty name.
+  std::string_view executor_in(const Package& package, std::string_view name) const;
 
  private:
   struct Finding {

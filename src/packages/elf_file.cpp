@@ -2,6 +2,7 @@
 
 #include <elf.h>
 
+#include <algorithm>
 #include <sstream>
 
 #include "base/checked.hpp"
@@ -64,9 +65,12 @@ Manifest parse_manifest(Bytes note) {
   for (std::string line; std::getline(lines, line);) {
     std::string kind;
     std::string name;
-    std::uint32_t version = 0;
-    if (std::istringstream(line) >> kind >> name >> version && (kind == "operator" || kind == "tiling"))
-      manifest.operators[name] = {kind == "operator", version};
+    std::istringstream words(line);
+    words >> kind >> name;
+    Manifest::Entry entry{.has_all_phases = kind != "tiling"};
+    if ((kind == "executor" && words >> entry.executor) ||
+        ((kind == "operator" || kind == "tiling") && words >> entry.tiling_version))
+      manifest.operators[name] = entry;
   }
   return manifest;
 }
@@ -131,6 +135,11 @@ void read_into(ElfFile& file, Bytes bytes) {
 }
 
 }  // namespace
+
+bool Manifest::has_executor(std::string_view name) const {
+  const auto is_named = [&](const auto& entry) { return entry.second.executor == name; };
+  return !name.empty() && std::ranges::any_of(operators, is_named);
+}
 
 ElfFile ElfFile::read(const std::filesystem::path& path) {
   ElfFile file;

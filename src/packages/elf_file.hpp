@@ -25,12 +25,15 @@ struct Manifest {
 
     bool has_all_phases;  ///< Or else only a tiling.
     std::uint32_t tiling_version;
+    std::string executor;  ///< If one takes the operator, in place of kernels.
   };
 
   const Entry* find(std::string_view name) const {
     const auto found = operators.find(name);
     return found != operators.end() ? &found->second : nullptr;
   }
+
+  bool has_executor(std::string_view name) const;
 
   std::uint32_t abi_version = 0;
   std::map<std::string, Entry, std::less<>> operators;

@@ -44,6 +44,16 @@ class Host : public RabbetHost {
   std::exception_ptr error_;
 };
 
+/// One call into a package that asks for no service beyond the host's own.
+template <class Context>
+void call_package(const std::string& package, RabbetStatus (*function)(Context*), Context& context) {
+  Host host(package);
+  context.struct_size = sizeof context;
+  context.host = &host;
+  host.call(function, context);
+  context.host = nullptr;
+}
+
 /// The host of a context, as the class that made the context.
 template <class Derived = Host>
 Derived& host_of(const auto* context) {

@@ -1,7 +1,5 @@
 #include "packages/implementation.hpp"
 
-#include <cstring>
-
 #include "base/algorithm.hpp"
 #include "base/error.hpp"
 #include "base/mapped_file.hpp"
@@ -12,14 +10,6 @@ extern "C" const RabbetPackage* rabbet_builtin_package();
 
 namespace rabbet::packages {
 namespace {
-
-/// The fields that an older package lacks are zero.
-template <class Struct>
-Struct widened(const Struct* given) {
-  Struct copy{};
-  if (given != nullptr) std::memcpy(&copy, given, std::min(given->struct_size, sizeof copy));
-  return copy;
-}
 
 template <class T>
 bool each_has(std::span<const T> items, const auto& field) {
@@ -32,9 +22,7 @@ bool each_has(std::span<const T> items, const auto& field) {
 std::optional<std::string_view> shortfall(const Implementation& entry, const Manifest::Entry* promised) {
   if (promised == nullptr) return "a line in the manifest";
   if (promised->tiling_version != entry.table.tiling_version) return "the manifest's tiling version";
-  if (!each_has(entry.inputs(), &RabbetPort::name) || !each_has(entry.outputs(), &RabbetPort::name) ||
-      !each_has(entry.attributes(), std::identity()))
-    return "a name for each input, output and attribute";
+  if (!entry.has_names()) return "a name for each input, output and attribute";
   if (entry.table.tile == nullptr) return "a tiling function";
   if (!promised->has_all_phases) return std::nullopt;
   if (entry.table.shape == nullptr) return "a shape function";
@@ -42,15 +30,20 @@ std::optional<std::string_view> shortfall(const Implementation& entry, const Man
   return std::nullopt;
 }
 
-std::vector<Implementation> operators_in(const RabbetPackage& package, Implementation common) {
-  return map_to_vector(std::span(package.operators, package.operator_count),
-                       [&](const RabbetOperator* table) {
-                         common.table = widened(table);
-                         return common;
-                       });
+}  // namespace
+
+bool Implementation::has_names() const {
+  return each_has(inputs(), &RabbetPort::name) && each_has(outputs(), &RabbetPort::name) &&
+         each_has(attributes(), std::identity());
 }
 
-}  // namespace
+std::vector<Implementation> operators_in(std::span<const RabbetOperator* const> tables,
+                                         Implementation common) {
+  return map_to_vector(tables, [&](const RabbetOperator* table) {
+    common.table = widened(table);
+    return common;
+  });
+}
 
 std::optional<Implementation> find_among(std::span<const Implementation> operators, std::string_view name) {
   const auto found = std::ranges::find(
@@ -59,35 +52,41 @@ std::optional<Implementation> find_among(std::span<const Implementation> operato
 }
 
 std::vector<Implementation> builtin_operators() {
-  return operators_in(*rabbet_builtin_package(), {"built-in"});
+  const RabbetPackage& package = *rabbet_builtin_package();
+  return operators_in({package.operators, package.operator_count}, {"built-in"});
 }
 
 std::optional<Implementation> find_builtin(std::string_view name) {
   return find_among(builtin_operators(), name);
 }
 
+OpenPackage::OpenPackage(const std::string& package, std::filesystem::path file, const Manifest& manifest)
+    : path(std::move(file)) {
+  const std::shared_ptr<void> library = open_library(path);
+  const RabbetPackage* given =
+      reinterpret_cast<decltype(&rabbet_package)>(find_symbol(library, entry_point))(RABBET_ABI_VERSION);
+  if (given == nullptr || given->abi_version != manifest.abi_version)
+    refuse(fmt::format("it has no table for ABI version {}", RABBET_ABI_VERSION));
+  table = widened(given);
+  common = {.package = package, .build = digest_of_bytes(MappedFile(path).bytes()), .library = library};
+}
+
+void OpenPackage::refuse(std::string_view reason) const {
+  unsupported("the library '{}': {}", path.string(), reason);
+}
+
 std::vector<Implementation> load_operators(const std::string& package, const std::filesystem::path& path,
                                            const Manifest& manifest) {
-  const auto refuse = [&](const std::string& reason) {
-    unsupported("the library '{}': {}", path.string(), reason);
-  };
-  const std::shared_ptr<void> library = open_library(path);
-  const RabbetPackage* table =
-      reinterpret_cast<decltype(&rabbet_package)>(find_symbol(library, entry_point))(RABBET_ABI_VERSION);
-  if (table == nullptr || table->abi_version != manifest.abi_version)
-    refuse(fmt::format("it has no table for ABI version {}", RABBET_ABI_VERSION));
-
-  auto operators = operators_in(
-      widened(table),
-      {.package = package, .build = digest_of_bytes(MappedFile(path).bytes()), .library = library});
+  const OpenPackage open(package, path, manifest);
+  auto operators = operators_in({open.table.operators, open.table.operator_count}, open.common);
   for (const Implementation& entry : operators) {
-    if (entry.table.name == nullptr) refuse("an operator lacks its name, or its struct_size");
+    if (entry.table.name == nullptr) open.refuse("an operator lacks its name, or its struct_size");
     if (const auto lacks = shortfall(entry, manifest.find(entry.table.name)))
-      refuse(fmt::format("{} lacks {}", entry.table.name, *lacks));
+      open.refuse(fmt::format("{} lacks {}", entry.table.name, *lacks));
   }
   for (const auto& [name, promised] : manifest.operators) {
-    if (!find_among(operators, name))
-      refuse(fmt::format("{} is in its manifest, and not in its table", name));
+    if (promised.executor.empty() && !find_among(operators, name))
+      open.refuse(fmt::format("{} is in its manifest, and not in its table", name));
   }
   return operators;
 }

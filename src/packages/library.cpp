@@ -1,6 +1,7 @@
 #include "packages/library.hpp"
 
 #include <dlfcn.h>
+#include <link.h>
 #include <sys/stat.h>
 
 #include "base/error.hpp"
@@ -33,6 +34,20 @@ void* find_symbol(const std::shared_ptr<void>& library, const std::string& name)
   void* address = dlsym(library.get(), name.c_str());
   if (address == nullptr) unsupported("a library in which the loader does not find {}", name);
   return address;
+}
+
+std::filesystem::path installation_folder() {
+  static const std::filesystem::path folder = [] {
+    Dl_info info{};
+    link_map* module = nullptr;
+    dladdr1(&folder, &info, reinterpret_cast<void**>(&module), RTLD_DL_LINKMAP);
+    const bool is_program = *module->l_name == '\0';
+    std::error_code gone;
+    const auto parent =
+        std::filesystem::canonical(is_program ? "/proc/self/exe" : module->l_name, gone).parent_path();
+    return is_program ? parent.parent_path() : parent;
+  }();
+  return folder;
 }
 
 }  // namespace rabbet::packages

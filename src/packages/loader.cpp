@@ -9,8 +9,8 @@ Loader::Loader(Installation installation) : catalog_(installation, Catalog::Purp
   warn_of(catalog_.path().problems);
 }
 
-Resolution Loader::resolve(std::string_view name) const {
-  Resolution resolution = catalog_.resolve(name);
+Resolution Loader::resolve(std::string_view name, Servers servers) const {
+  Resolution resolution = catalog_.resolve(name, /*generated=*/false, servers);
   if (resolution.blocker)
     unsupported("{}, because a broken library comes first: {}", name, resolution.blocker->text());
   warn_of(resolution.problems);

@@ -12,7 +12,7 @@ class Loader {
   const Catalog& catalog() const { return catalog_; }
 
   /// Throws if a broken library comes first.
-  Resolution resolve(std::string_view name) const;
+  Resolution resolve(std::string_view name, Servers servers = Servers::Kernels) const;
 
  private:
   void warn_of(const std::vector<Problem>& problems) const;

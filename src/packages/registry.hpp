@@ -15,6 +15,8 @@ class Registry {
     return served ? &*served : nullptr;
   }
 
+  const Loader& loader() const { return loader_; }
+
  private:
   std::optional<Served> load(std::string_view name) const;
   Implementation load_from(const Package& package, const std::filesystem::path& library,

@@ -5,6 +5,9 @@
 #include <bit>
 
 #include "base/algorithm.hpp"
+#include "packages/assignments.hpp"
+#include "packages/collective.hpp"
+#include "packages/executor_call.hpp"
 #include "packages/phases.hpp"
 #include "packages/platforms.hpp"
 #include "packages/registry.hpp"
@@ -34,24 +37,73 @@ void add(tiling::Arguments& arguments, std::span<const RabbetPort> ports, std::s
   if (!given.values.empty()) added.values = elements_of(given);
 }
 
+/// A node with its sizes, but for the platform. `counts` says whether counters follow the outputs.
+struct SizedNode {
+  SizedNode(const Implementation& declared, const graph::Node& node, std::span<const Argument> inputs,
+            std::span<const Argument> outputs)
+      : context{.node_name = node.name, .opset = node.opset, .attributes = attributes_of(node)} {
+    const std::vector<std::size_t> written = written_outputs(declared, node);
+    for (const int i : count_to(inputs.size())) add(context.inputs, declared.inputs(), i, inputs[i]);
+    for (const int i : count_to(written.size()))
+      add(context.outputs, declared.outputs(), written[i], outputs[i]);
+    counts = outputs.size() > written.size();
+  }
+
+  tiling::Context context;
+  bool counts;
+};
+
+std::unique_ptr<Launchable> prepare(const Executor& executor, const graph::Node& node,
+                                    std::span<const Argument> inputs, std::span<const Argument> outputs) {
+  const std::string name = operator_name(node);
+  if (is_collective(name)) return std::make_unique<ExecutorCall>(executor, inputs, outputs);
+  const Implementation& declared = executor.declaration_of(name);
+  SizedNode sized(declared, without_token(node), inputs.first(inputs.size() - 1), outputs.subspan(1));
+  return std::make_unique<ExecutorCall>(executor, declared.table.name, std::move(sized.context),
+                                        sized.counts);
+}
+
 }  // namespace
 
 struct Resolver::State {
+  explicit State(const ExecutorOptions& options) : assignments(registry.loader(), options) {}
+
   Registry registry;
+  Assignments assignments;
   Memo<tiling::Bytes> compile_infos;
 };
 
-Resolver::Resolver() : state_(std::make_unique<State>()) {}
+Resolver::Resolver() : Resolver(ExecutorOptions()) {}
+Resolver::Resolver(const ExecutorOptions& options) : state_(std::make_unique<State>(options)) {}
+Resolver::Resolver(Resolver&&) noexcept = default;
 Resolver::~Resolver() = default;
 
 const Served* Resolver::find(const graph::Node& node) const {
   return state_->registry.find(operator_name(node));
 }
 
+const Executor* Resolver::executor_of(const graph::Node& node) const {
+  return state_->assignments.executor_of(node);
+}
+Assignments& Resolver::assignments() { return state_->assignments; }
+std::span<const Executor* const> Resolver::executors() const { return state_->assignments.employed(); }
+
+PlaceInJob Resolver::place() const {
+  for (const Executor* executor : state_->assignments.loaded()) {
+    const RabbetExecutor& table = executor->table;
+    if (table.rank_count > 0) return {static_cast<int>(table.rank), static_cast<int>(table.rank_count)};
+  }
+  return {};
+}
+
 Digest Resolver::key_for(std::span<const graph::Node* const> nodes) const {
   Hasher hash;
   for (const graph::Node* node : nodes) {
-    if (const Served* served = find(*node)) hash(node->id, served->main.build);
+    if (const Executor* executor = executor_of(*node)) {
+      hash(node->id, executor->build, executor->table.rank, executor->table.rank_count);
+    } else if (const Served* served = find(*node)) {
+      hash(node->id, served->main.build);
+    }
   }
   return hash.digest();
 }
@@ -59,20 +111,14 @@ Digest Resolver::key_for(std::span<const graph::Node* const> nodes) const {
 std::unique_ptr<Launchable> Resolver::tile(const graph::Node& node, std::span<const Argument> inputs,
                                            std::span<const Argument> outputs, const Platform& platform,
                                            int threads) const {
+  if (const Executor* executor = executor_of(node)) return prepare(*executor, node, inputs, outputs);
   const Served& served = *find(node);
-  const std::vector<std::size_t> written = written_outputs(served.main, node);
-  tiling::Context context{.node_name = node.name,
-                          .opset = node.opset,
-                          .attributes = attributes_of(node),
-                          .platform = describe_cpu(platform, threads)};
-  for (const int i : count_to(inputs.size())) add(context.inputs, served.main.inputs(), i, inputs[i]);
-  for (const int i : count_to(written.size()))
-    add(context.outputs, served.main.outputs(), written[i], outputs[i]);
-  const tiling::Bytes& compile_info =
-      state_->compile_infos.get(fmt::format("{} {} {}", served.main.table.name, platform.name, threads),
-                                [&] { return run_parse(served.tiler, {.platform = context.platform}); });
-  return std::make_unique<TiledCall>(served, std::move(context), compile_info,
-                                     outputs.size() > written.size());
+  SizedNode sized(served.main, node, inputs, outputs);
+  sized.context.platform = describe_cpu(platform, threads);
+  const tiling::Bytes& compile_info = state_->compile_infos.get(
+      fmt::format("{} {} {}", served.main.table.name, platform.name, threads),
+      [&] { return run_parse(served.tiler, {.platform = sized.context.platform}); });
+  return std::make_unique<TiledCall>(served, std::move(sized.context), compile_info, sized.counts);
 }
 
 }  // namespace rabbet::packages

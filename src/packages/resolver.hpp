@@ -7,20 +7,38 @@
 #include "base/platform.hpp"
 #include "graph/graph.hpp"
 #include "packages/launchable.hpp"
+#include "rabbet/options.hpp"
 
 namespace rabbet::packages {
 
+class Assignments;
+struct Executor;
 struct Served;
+
+/// This process among those of a job.
+struct PlaceInJob {
+  int rank = 0;
+  int count = 1;
+};
 
 /// The packages as one model sees them. It reads the environment when it is made.
 class Resolver {
  public:
   Resolver();
+  explicit Resolver(const ExecutorOptions& options);
+  Resolver(Resolver&&) noexcept;
   ~Resolver();
 
   /// Null unless a package serves the node, in place of any operator that Rabbet generates.
   const Served* find(const graph::Node& node) const;
-  bool serves(const graph::Node& node) const { return find(node) != nullptr; }
+  /// Null unless the node has been offered to an executor, and taken. That comes before `find`.
+  const Executor* executor_of(const graph::Node& node) const;
+  bool serves(const graph::Node& node) const { return executor_of(node) != nullptr || find(node) != nullptr; }
+
+  Assignments& assignments();
+  /// The executors that have taken a node.
+  std::span<const Executor* const> executors() const;
+  PlaceInJob place() const;
 
   /// Changes whenever other code would serve one of the nodes.
   Digest key_for(std::span<const graph::Node* const> nodes) const;

@@ -8,6 +8,7 @@
 #include "packages/dependencies.hpp"
 #include "packages/elf_file.hpp"
 #include "packages/ini.hpp"
+#include "packages/library.hpp"
 
 namespace rabbet::packages {
 namespace {
@@ -60,6 +61,8 @@ class Discovery {
       add_listed_in("RABBET_PIP_OPP_PATH", Origin::Pip);
       if (is_folder(built_in)) add(built_in, Origin::BuiltIn, "remove the folder");
       path_.packages.push_back({"built-in", Origin::Linked});
+      if (const auto mpi = if_there(installation_folder() / "librabbet_mpi.so"))
+        path_.packages.push_back({"mpi", Origin::BuiltIn, mpi});
     }
     return std::move(path_);
   }

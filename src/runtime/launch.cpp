@@ -68,6 +68,8 @@ class Run {
   }
 
   void run_package(std::size_t launch, const loop::Block& block, void* const* tensors, void* workspace) {
+    // After a fault the tensors hold stand-ins, which must not reach another process.
+    if (const std::scoped_lock lock(mutex_); fault_) return;
     try {
       list_.launches[launch].package->launch(block.column_begin, block.column_end, tensors, workspace);
     } catch (const Error& error) {

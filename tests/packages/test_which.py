@@ -79,7 +79,7 @@ def test_damaged_libraries_are_reported_without_a_crash(tree, build, command):
             contents[generator.randrange(-2000, 2000)] = generator.choice([0, 1, 127, 255])
         path.write_bytes(contents)
     report = json.loads(command("packages", "--json").stdout)
-    assert len(report["packages"]) == 301
+    assert len(report["packages"]) == 302
     assert len(report["problems"]) > 100
 
 
@@ -87,11 +87,12 @@ def test_packages_are_listed_in_order(tree, build, command):
     tree.fill(b=build.vendor(), a=build.vendor(NAME='"Relu"'))
     tree.install("a", build.tiler(100), "op_tiling/liboptiling.so")
     listed = json.loads(command("packages", "--json").stdout)["packages"]
-    assert [(each["name"], each["operators"], each["tilings"]) for each in listed] == [
+    assert [(each["name"], each["operators"], each["tilings"]) for each in listed[:-1]] == [
         ("b", ["local.Offset"], []),
         ("a", ["Relu"], ["local.Offset"]),
         ("built-in", ["NonMaxSuppression", "TopK", "Unique"], []),
     ]
+    assert listed[-1]["name"] == "mpi"
 
 
 @pytest.fixture

@@ -1,0 +1,60 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+# Shared memory and loopback only. Ranks yield while they wait, since there may be more of them than cores.
+SETTINGS = {"pml": "ob1", "btl": "self,vader", "oob_tcp_if_include": "lo", "mpi_yield_when_idle": "1"}
+
+
+@pytest.fixture
+def mpirun(tmp_path, monkeypatch):
+    """Gives a function that starts a command on some ranks. A job that hangs fails the test."""
+    monkeypatch.setenv("PYTHONPATH", f"{ROOT}/build/dev/python:{ROOT}/tests:{ROOT}")
+    monkeypatch.setenv("RABBET_NUM_THREADS", "1")
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
+
+    def run(ranks, *command, fails=False, flags=(), inside=(), **settings):
+        settings = SETTINGS | {"odls_base_sigkill_timeout": "0"} | settings
+        line = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "--timeout", "200"]
+        done = subprocess.run(
+            [*inside, *line, *flags, "-n", str(ranks), *command],
+            env=os.environ | {f"OMPI_MCA_{name}": value for name, value in settings.items()},
+            cwd=tmp_path,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+        assert "time limit for job execution" not in done.stdout, done.stdout
+        assert (done.returncode != 0) == fails, done.stdout
+        return done.stdout
+
+    return run
+
+
+@pytest.fixture
+def in_ranks(mpirun, tmp_path, monkeypatch):
+    """Gives a function that runs a file of in_ranks/ as tests on every rank."""
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    monkeypatch.setenv("PYTEST_DEBUG_TEMPROOT", str(tmp_path))
+
+    def run(ranks, file, *selection, **keywords):
+        path = Path(__file__).with_name("in_ranks") / file
+        flags = [
+            "-q",
+            "-x",
+            "--color=no",
+            "--tb=short",
+            "--capture=sys",
+            "-p",
+            "no:cacheprovider",
+            *selection,
+        ]
+        output = mpirun(ranks, sys.executable, "-m", "pytest", *flags, path, **keywords)
+        assert output.count(" passed") == ranks, output
+
+    return run

@@ -1,0 +1,113 @@
+"""Every rank runs these tests, and compares its split model with a whole one."""
+
+import numpy as np
+import onnx
+import pytest
+from mpi4py import MPI
+
+import rabbet
+from benchmarks.workloads import WORKLOADS, texts
+from small_decoder import HEAD, decoder
+from text_models import parse
+
+COUNT = MPI.COMM_WORLD.size
+
+
+class Pair:
+    def __init__(self, source, folder):
+        self.folder = folder
+        self.whole = rabbet.load(source, cache_dir=folder / "whole")
+        self.split = rabbet.load(source, cache_dir=folder / "split", tensor_parallel=True)
+
+    def check(self, feed):
+        expected, actual = self.whole.run(feed), self.split.run(feed)
+        assert list(actual) == list(expected)
+        for name, array in expected.items():
+            np.testing.assert_allclose(actual[name], array, atol=1e-5 * np.abs(array).max(), strict=True)
+        return actual
+
+    def share_of_weights(self, unsplit_bytes=0):
+        """The disk cache holds the weights as they are in memory."""
+        self.whole.wait()
+        whole, split = (
+            sum(file.stat().st_size for file in (self.folder / name).rglob("*.weights")) - unsplit_bytes
+            for name in ("whole", "split")
+        )
+        return split / whole
+
+
+def with_weights(text, **shapes):
+    model = parse(text)
+    generator = np.random.default_rng(0)
+    for name, shape in shapes.items():
+        model.graph.initializer.append(
+            onnx.numpy_helper.from_array(generator.standard_normal(shape, "float32"), name)
+        )
+    return model.SerializeToString()
+
+
+def noise(*shape):
+    return np.random.default_rng(1).standard_normal(shape, "float32")
+
+
+def test_minilm(tmp_path):
+    pair = Pair(WORKLOADS["passage"].model(), tmp_path)
+    for batch, length in [(3, 40), (1, 5)]:
+        pair.check(texts(np.random.default_rng(0), batch, length))
+    assert pair.split.stats()["compiles"] == 1
+    assert pair.share_of_weights(unsplit_bytes=4 * 384 * (30522 + 512 + 2)) == pytest.approx(
+        1 / COUNT, abs=0.01
+    )
+
+
+@pytest.mark.parametrize(("heads", "key_heads"), [(4, 4), (9, 3)])
+def test_a_decoder_with_its_cache(heads, key_heads, tmp_path):
+    pair = Pair(decoder(heads, key_heads).SerializeToString(), tmp_path)
+    past = {info.name: np.zeros((2, key_heads, 0, HEAD), "float32") for info in pair.whole.inputs[2:]}
+    for seen, new in [(0, 7), (7, 1), (8, 1)]:
+        angles = np.float32(np.arange(seen, seen + new)[:, None] / np.arange(1, HEAD + 1))
+        outputs = pair.check({"x": noise(2, new, heads * HEAD), "angles": angles, **past})
+        past = {name: outputs[name.replace("past", "present")] for name in past}
+    assert pair.share_of_weights() == pytest.approx(1 / COUNT, abs=0.03)
+
+
+def test_queries_keys_and_values_in_one_weight(tmp_path):
+    text = """g (float[b, n, 256] x) => (float[] y) {
+        packed = MatMul(x, w)
+        q, k, v = Split <axis = -1, num_outputs = 3> (packed)
+        mixed = com.microsoft.MultiHeadAttention <num_heads = 4, scale = 0.001> (q, k, v)
+        y = MatMul(mixed, o) }"""
+    pair = Pair(with_weights(text, w=(256, 768), o=(256, 256)), tmp_path)
+    pair.check({"x": noise(2, 9, 256)})
+    assert pair.share_of_weights() == pytest.approx(1 / COUNT, abs=0.01)
+
+
+@pytest.mark.parametrize("width", [1, 7, 80])
+def test_biases_and_widths_that_do_not_divide(width, tmp_path):
+    text = """g (float[n, 5] x) => (float[] y) {
+        h = Gemm <transB = 1> (x, up, b)
+        r = Softmax(h)
+        s = Gemm <alpha = 2.0, beta = 3.0> (r, down, c)
+        t = Transpose(last)
+        y = MatMul(s, t) }"""
+    weights = {"up": (width, 5), "b": (width,), "down": (width, 6), "c": (6,), "last": (width, 6)}
+    Pair(with_weights(text, **weights), tmp_path).check({"x": noise(4, 5)})
+
+
+def test_products_in_a_branch(tmp_path):
+    text = """g (float[n, 64] x, bool deep) => (float[] y) {
+        y = If (deep) <
+            then_branch = a () => (float[] z) { h = MatMul(x, up) r = Relu(h) z = MatMul(r, down) },
+            else_branch = b () => (float[] same) { same = Identity(x) }> }"""
+    pair = Pair(with_weights(text, up=(64, 768), down=(768, 64)), tmp_path)
+    for deep in (True, False):
+        pair.check({"x": noise(3, 64), "deep": np.array(deep)})
+    assert pair.share_of_weights() < 1 / COUNT + 0.15
+
+
+def test_all_ranks_draw_the_same_numbers():
+    text = "g (float[n, 32] x) => (float[] r, float[] y) { r = RandomNormalLike(x) y = MatMul(r, w) }"
+    source = with_weights(text, w=(32, 32))
+    outputs = rabbet.load(source, tensor_parallel=True).run({"x": noise(3, 32)})
+    weights = onnx.numpy_helper.to_array(onnx.load_from_string(source).graph.initializer[0])
+    np.testing.assert_allclose(outputs["y"], outputs["r"] @ weights, atol=1e-4)
