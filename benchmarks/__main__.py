@@ -15,16 +15,19 @@ from benchmarks.operator_cases import FAMILIES
 from benchmarks.overheads import measure_overheads
 from benchmarks.workloads import WORKLOADS
 
+TORCH_MODELS = ["minilm", "gpt2", "vit", "whisper", "resnet"]
+TORCH_MODES = ["frozen", "live"]
+
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
-        prog="./dev bench", description="Times Rabbet beside ONNX Runtime and OpenVINO."
+        prog="./dev bench", description="Times Rabbet beside ONNX Runtime and OpenVINO, or Inductor."
     )
     add = parser.add_argument
     add(
         "report",
         nargs="?",
-        choices=["workloads", "matmul", "overheads", "operators", "formats"],
+        choices=["workloads", "matmul", "overheads", "operators", "formats", "torch"],
         default="workloads",
         help="default: workloads",
     )
@@ -36,6 +39,10 @@ def parse_arguments() -> argparse.Namespace:
     add("--seed", type=int, default=0, metavar="N", help="of the streams; default: %(default)s")
     add("--avx2", action="store_true", help="hold the engines that allow it to AVX2")
     add("--json", type=Path, metavar="FILE", help="also write every measurement to this file")
+    add = parser.add_argument_group("of the report torch").add_argument
+    add("--models", nargs="+", choices=TORCH_MODELS, default=TORCH_MODELS, help="default: all")
+    add("--weights", nargs="+", choices=TORCH_MODES, default=TORCH_MODES, help="default: both")
+    add("--cache", type=Path, metavar="FOLDER", help="keep both backends' caches here; default: empty ones")
     arguments = parser.parse_args()
     cpus = len(os.sched_getaffinity(0))
     if not all(1 <= threads <= cpus for threads in arguments.threads):
@@ -45,11 +52,28 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
+def compare_with_inductor(arguments: argparse.Namespace, settings: Settings) -> int:
+    from benchmarks import torch_compile  # Here, so that PyTorch stays out of the other engines' processes.
+
+    results = [
+        torch_compile.compare(model, mode, threads, settings, arguments.cache)
+        for threads in arguments.threads
+        for mode in arguments.weights
+        for model in arguments.models
+    ]
+    print(torch_compile.describe(results))
+    if arguments.json:
+        arguments.json.write_text(json.dumps([dataclasses.asdict(row) for row in results], indent=2))
+    return int(not all(result.is_right() for result in results))
+
+
 def main() -> int:
     arguments = parse_arguments()
     settings = Settings(list(arguments.engines), arguments.rounds, arguments.seed, arguments.avx2)
     if settings.avx2:
         engines.hold_to_avx2()
+    if arguments.report == "torch":
+        return compare_with_inductor(arguments, settings)
     if arguments.report == "overheads":
         overheads = measure_overheads(settings.rounds)
         print(report.overheads(overheads))

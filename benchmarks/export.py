@@ -6,8 +6,8 @@ It runs in an environment of its own, which has PyTorch, and so imports nothing 
 import sys
 from typing import Any
 
-import torch  # type: ignore[import-not-found]
-import transformers  # type: ignore[import-not-found]
+import torch
+import transformers
 
 
 def export_resnet(file: str) -> None:

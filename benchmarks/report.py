@@ -19,7 +19,7 @@ _NOTHING = "-"
 
 
 def workloads(results: list[Result], settings: Settings) -> str:
-    return _sections(
+    return sections(
         "Mean time of a call. A speed-up is against the faster peer: the median round, and the range.",
         _table(results, _time_row),
         _geometric_means(results),
@@ -30,7 +30,7 @@ def workloads(results: list[Result], settings: Settings) -> str:
 
 
 def matmul(results: list[Result], settings: Settings) -> str:
-    return _sections(
+    return sections(
         "GFLOP/s of rows x depth x columns in the median round, and their share of the measured FMA peak.",
         _table(results, _peak_row),
         _notes(results, settings),
@@ -42,7 +42,7 @@ def overheads(figures: list[Overhead]) -> str:
         most = _NOTHING if figure.most is None else f"{figure.most:g} {figure.unit}"
         return {"overhead": figure.name, "measured": f"{figure.value:.1f} {figure.unit}", "most": most}
 
-    return _sections("The median round, on one CPU.", _markdown([row(figure) for figure in figures]))
+    return sections("The median round, on one CPU.", markdown([row(figure) for figure in figures]))
 
 
 def operators(timings: "list[Timing]") -> str:
@@ -57,9 +57,9 @@ def operators(timings: "list[Timing]") -> str:
         for t in timings
         if t.ours > t.theirs
     ]
-    return _sections(
+    return sections(
         "Speed-up over ONNX Runtime: the geometric mean of a family's cases, and the range.",
-        _markdown(
+        markdown(
             [{"family": family} | {size: speedup(family, size) for size in sizes} for family in families]
         ),
         "\n".join(losses),
@@ -135,10 +135,10 @@ def _duration(seconds: float | None) -> str:
 
 
 def _table(results: list[Result], make_row: Callable[[Result], Row]) -> str:
-    return _markdown([{"workload": r.workload, "threads": str(r.threads)} | make_row(r) for r in results])
+    return markdown([{"workload": r.workload, "threads": str(r.threads)} | make_row(r) for r in results])
 
 
-def _markdown(rows: list[Row]) -> str:
+def markdown(rows: list[Row]) -> str:
     widths = {title: max(len(title), *(len(row[title]) for row in rows)) for title in rows[0]}
     header = [{title: title for title in widths}, {title: "-" * width for title, width in widths.items()}]
     return "\n".join(
@@ -147,5 +147,5 @@ def _markdown(rows: list[Row]) -> str:
     )
 
 
-def _sections(*sections: str) -> str:
+def sections(*sections: str) -> str:
     return "\n\n".join(filter(None, sections))

@@ -20,10 +20,14 @@ endif()
 
 # Links to the sources make the build folder an importable package that is never out of date.
 file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/rabbet rabbet/*.py*
-     rabbet/py.typed rabbet/onnxruntime)
+     rabbet/py.typed rabbet/onnxruntime rabbet/torch)
 file(MAKE_DIRECTORY ${package})
 foreach(module ${modules})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/rabbet/${module} ${package}/${module} SYMBOLIC)
 endforeach()
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include ${package}/include SYMBOLIC)
 file(CREATE_LINK ${PROJECT_BINARY_DIR}/bin ${package}/bin SYMBOLIC)
+# What pyproject.toml declares, so that torch.compile finds the backend in the build folder too.
+set(metadata ${CMAKE_CURRENT_BINARY_DIR}/rabbet-${PROJECT_VERSION}.dist-info)
+file(WRITE ${metadata}/METADATA "Metadata-Version: 2.1\nName: rabbet\nVersion: ${PROJECT_VERSION}\n")
+file(WRITE ${metadata}/entry_points.txt "[torch_dynamo_backends]\nrabbet = rabbet.torch:backend\n")

@@ -64,6 +64,7 @@ class RABBET_API Model {
   void flush_cache() const;
 
  private:
+  friend class GraphBuilder;
   explicit Model(std::unique_ptr<jit::Engine> engine);
 
   std::unique_ptr<jit::Engine> engine_;

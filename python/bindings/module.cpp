@@ -7,10 +7,12 @@
 #include <nanobind/stl/string.h>
 
 #include "arrays.hpp"
+#include "builder.hpp"
 #include "model.hpp"
 #include "operator.hpp"
 #include "text.hpp"
 #include "tiling.hpp"
+#include "torch.hpp"
 
 namespace nb = nanobind;
 
@@ -150,8 +152,10 @@ void define(nb::module_& module) {
   module.def("load_file", load_file);
   module.def("load_bytes", load_bytes);
   module.def("origin_of", origin_of);
+  define_builder(module);
   define_operator(module);
   define_tiling(module);
+  define_torch(module);
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "arrays.hpp"
 #include "attributes.hpp"
 #include "base/error.hpp"
+#include "exchange.hpp"
 #include "rabbet/operator.hpp"
 #include "text.hpp"
 
@@ -21,22 +22,30 @@ class Borrowed {
     OperatorInputs tensors;
     for (const nb::handle array : arrays) {
       tensors.push_back(array.is_none() ? std::nullopt
-                                        : std::optional(borrow_tensor(array, std::to_string(tensors.size()),
-                                                                      keepers_.emplace_back())));
+                                        : std::optional(borrow(array, std::to_string(tensors.size()))));
     }
     return tensors;
   }
 
   Tensor writable(nb::handle array, std::string_view what) {
-    const Tensor tensor = borrow_tensor(array, what, keepers_.emplace_back());
+    const Tensor tensor = borrow(array, what);
+    const auto exchange = Exchange::of(array.type());
     // Any keeper but the array itself is a copy, or of another library's memory.
-    if (!keepers_.back().is(array) || !nb::cast<bool>(array.attr("flags").attr("writeable")) ||
-        !tensor.is_dense())
-      invalid_input("expected a writable, dense NumPy array as {}", what);
+    const bool is_writable =
+        exchange ? exchange->is_writable(array)
+                 : keepers_.back().is(array) && nb::cast<bool>(array.attr("flags").attr("writeable"));
+    if (!is_writable || !tensor.is_dense())
+      invalid_input("expected a writable, dense NumPy array or PyTorch tensor as {}", what);
     return tensor;
   }
 
  private:
+  Tensor borrow(nb::handle array, std::string_view name) {
+    nb::object& keeper = keepers_.emplace_back(nb::borrow(array));
+    const auto exchange = Exchange::of(array.type());
+    return exchange ? exchange->borrow(array) : borrow_tensor(array, name, keeper);
+  }
+
   std::vector<nb::object> keepers_;
 };
 

@@ -3,11 +3,20 @@
 import copyreg
 import operator
 import os
+import sys
 from collections.abc import Mapping
+from typing import TYPE_CHECKING, TypeAlias
 
 from rabbet import _native, pickling
 from rabbet.errors import InvalidInputError
 from rabbet.installed import announce_packages
+
+if TYPE_CHECKING:
+    from torch.export import ExportedProgram
+
+    _Source: TypeAlias = (
+        str | os.PathLike[str] | bytes | bytearray | memoryview | ExportedProgram | _native.GraphBuilder
+    )
 
 copyreg.pickle(_native.Model, pickling.reduce)
 
@@ -20,7 +29,7 @@ def _count(name: str, value: int, least: int, bits: int) -> int:
 
 
 def load(
-    path_or_bytes: str | os.PathLike[str] | bytes | bytearray | memoryview,
+    path_or_bytes: "_Source",
     threads: int | None = None,
     precision: str = "f32",
     cache_dir: str | os.PathLike[str] | None = None,
@@ -36,6 +45,7 @@ def load(
 
     Args:
         path_or_bytes: The file, or its contents. A model with external data must be given by its path.
+            Or a program of torch.export.
         threads: The most that one call uses. The default is RABBET_NUM_THREADS, or else all that the
             process may use.
         precision: "f32", or "bf16" to round the factors of products with weights, which is faster.
@@ -73,4 +83,10 @@ def load(
         return _native.load_file(path_or_bytes, options)
     if isinstance(path_or_bytes, bytes | bytearray | memoryview):
         return _native.load_bytes(bytes(path_or_bytes), options)
+    if isinstance(path_or_bytes, _native.GraphBuilder):
+        return path_or_bytes.build(options)
+    if "torch" in sys.modules and isinstance(path_or_bytes, sys.modules["torch"].export.ExportedProgram):
+        from rabbet.torch.exported import builder_of
+
+        return builder_of(path_or_bytes).build(options)
     raise InvalidInputError(f"expected the path or the bytes of a model, got {type(path_or_bytes).__name__}")
