@@ -11,6 +11,7 @@ class Case:
     """Such as "float[n, 64] x". Integers are drawn from 0 to 7."""
     weights: str = ""
     """Likewise, or with their values."""
+    opset: int = 21
 
 
 _ROWS = "float[n, 16, 256] x"
@@ -51,8 +52,8 @@ FAMILIES: dict[str, list[Case]] = {
         Case("y = Where(c, x, v)", f"bool[n, 16, 256] c, {_PAIR}"),
     ],
     "attention": [
-        Case("y = Attention(q, k, v)", _HEADS),
-        Case("y = Attention<is_causal = 1>(q, k, v)", _HEADS),
+        Case("y = Attention(q, k, v)", _HEADS, opset=23),
+        Case("y = Attention<is_causal = 1>(q, k, v)", _HEADS, opset=23),
         Case("y = com.microsoft.MultiHeadAttention<num_heads = 4>(x, x, v)", _PAIR),
     ],
     "casts": _on_rows(*(f"Cast<to = {dtype}>(x)" for dtype in (2, 6, 7, 10, 11))),
@@ -96,7 +97,7 @@ FAMILIES: dict[str, list[Case]] = {
     "losses": [Case("y = SoftmaxCrossEntropyLoss(x, labels)", "float[n, 4096] x, int64[n] labels")],
     "normalization": [
         *_on_rows("Softmax(x)", "Softmax<axis = 1>(x)", "LogSoftmax(x)", "LpNormalization(x)"),
-        *_on_rows("LayerNormalization(x, scale)", "RMSNormalization(x, scale)", weights="float[256] scale"),
+        *(Case(f"y = {kind}Normalization(x, scale)", _ROWS, "float[256] scale", opset=23) for kind in ("Layer", "RMS")),
         *_on_images(
             "BatchNormalization(x, scale, bias, bias, scale)",
             "InstanceNormalization(x, scale, bias)",
@@ -147,7 +148,7 @@ FAMILIES: dict[str, list[Case]] = {
         Case(
             "y = RotaryEmbedding(q, table, table, i)",
             "float[n, 4, 32, 64] q, int64[n, 32] i",
-            "float[64, 32] table",
+            "float[64, 32] table", opset=23,
         )
     ],
     "sampling": [

@@ -31,24 +31,24 @@ class Timing:
     theirs: float
 
 
-def _draw(declarations: str, n: int) -> dict[str, NDArray[Any]]:
+def _draw(declarations: str, n: int, scale: float = 1) -> dict[str, NDArray[Any]]:
     """An array for each declaration that has no values of its own."""
     rng = np.random.default_rng(0)
 
     def array(dtype: str, sizes: str) -> NDArray[Any]:
         shape = [n if size == "n" else int(size) for size in sizes.split(", ")]
         if dtype == "float":
-            return rng.uniform(0.1, 1, shape).astype(np.float32)
+            return rng.uniform(scale / 10, scale, shape).astype(np.float32)
         return rng.integers(2 if dtype == "bool" else 8, size=shape).astype(dtype)
 
     return {name: array(dtype, sizes) for dtype, sizes, name in _DECLARATION.findall(declarations)}
 
 
 def _model(case: Case) -> bytes:
-    header = '<ir_version: 11, opset_import: ["": 23, "com.microsoft": 1]>'
+    header = f'<ir_version: 11, opset_import: ["": {case.opset}, "com.microsoft": 1]>'
     model = onnx.parser.parse_model(f"{header} g ({case.inputs}) => (y) <{case.weights}> {{ {case.node} }}")
     del model.graph.value_info[:]
-    drawn = _draw(case.weights, 1)
+    drawn = _draw(case.weights, 1, scale=1 / 32)
     model.graph.initializer.extend(onnx.numpy_helper.from_array(drawn[name], name) for name in drawn)
     return bytes(model.SerializeToString())
 
