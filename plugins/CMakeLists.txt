@@ -2,6 +2,8 @@
 file(GLOB sources CONFIGURE_DEPENDS builtin/*.cpp)
 add_library(rabbet_builtin STATIC ${sources})
 target_include_directories(rabbet_builtin PRIVATE ${PROJECT_SOURCE_DIR}/include)
+find_library(re2_library re2 REQUIRED)
+target_link_libraries(rabbet_builtin PRIVATE ${re2_library})
 
 # Rabbet looks for it beside librabbet.so. Without MPI's headers, all else still builds.
 set(MPI_CXX_SKIP_MPICXX ON)

@@ -13,14 +13,14 @@ MICROSOFT = "com.microsoft"
 
 
 def documented_operators():
-    """The pairs of domain and name in the table of docs/operators.md."""
+    """The pairs of domain and name in the table of docs/operators.md. The first column is ONNX's."""
     page = (Path(__file__).parents[1] / "docs/operators.md").read_text()
     rows = re.findall(r"^\| (?:`\w+\.cpp`|the \w+) \|(.*)\|(.*)\|$", page, re.MULTILINE)
     return {
-        (domain, name)
+        (prefix or domain, name)
         for row in rows
         for domain, cell in zip(["", MICROSOFT], row, strict=True)
-        for name in re.findall(r"\w+", cell)
+        for prefix, name in re.findall(r"(?:([\w.]+)\.)?(\w+)", cell)
     }
 
 
@@ -70,7 +70,7 @@ class Node:
             constants,
         )
         imports = [helper.make_opsetid("", opset), helper.make_opsetid(MICROSOFT, 1)]
-        self.model = helper.make_model(graph, opset_imports=imports, ir_version=11)
+        self.model = helper.make_model(graph, opset_imports=imports, ir_version=13)
 
     def __str__(self):
         return self.label
@@ -86,10 +86,19 @@ class Node:
 
 
 def assert_close(actual, expected, rtol=1e-5, atol=1e-5):
-    """Two lists of arrays. Integers must be equal."""
+    """Two lists of arrays, of lists of them, or of None. Only floats of 16 bits or more may differ."""
     for ours, theirs in zip(actual, expected, strict=True):
+        if theirs is None:
+            assert ours is None
+            continue
+        if isinstance(theirs, list):
+            assert isinstance(ours, list)
+            assert_close(ours, theirs, rtol, atol)
+            continue
         assert (ours.dtype, ours.shape) == (theirs.dtype, theirs.shape)
-        if ours.dtype.kind in "biu":
+        if ours.dtype.kind in "biuO":
             np.testing.assert_array_equal(ours, theirs)
+        elif ours.itemsize == 1:
+            np.testing.assert_array_equal(ours.astype("float32"), theirs.astype("float32"))
         else:
             np.testing.assert_allclose(ours.astype("float64"), theirs.astype("float64"), rtol, atol)

@@ -9,6 +9,12 @@ import rabbet
 
 INTEGERS = ["int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"]
 DTYPES = [np.dtype(name) for name in ["bool", *INTEGERS, "float16", ml_dtypes.bfloat16, "float32", "float64"]]
+SMALL_FLOATS = [
+    np.dtype(getattr(ml_dtypes, f"float{name}"))
+    for name in ["8_e4m3fn", "8_e4m3fnuz", "8_e5m2", "8_e5m2fnuz", "6_e2m3fn", "6_e3m2fn", "4_e2m1fn"]
+]
+SMALL_INTEGERS = [np.dtype(getattr(ml_dtypes, name)) for name in ["int4", "uint4", "int2", "uint2"]]
+SMALL_DTYPES = [*SMALL_FLOATS, np.dtype(ml_dtypes.float8_e8m0fnu), *SMALL_INTEGERS]
 
 ADD = "add (float[n] a, float[n] b) => (float[n] sum) { sum = Add(a, b) }"
 

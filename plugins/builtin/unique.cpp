@@ -1,5 +1,6 @@
 #include "operators.hpp"
 #include "ordering.hpp"
+#include "strings.hpp"
 
 namespace rabbet::builtin {
 namespace {
@@ -44,14 +45,24 @@ void tile(const TilingContext& context) {
   context.add_workspace<Group>(items.length);
 }
 
+/// For each string, how many of them are less, which is a uint64 that sorts as it does.
+std::vector<std::uint64_t> ranks_of(const std::vector<std::string_view>& texts) {
+  std::vector<std::string_view> sorted = texts;
+  std::ranges::sort(sorted);
+  std::vector<std::uint64_t> ranks(texts.size());
+  std::ranges::transform(texts, ranks.begin(), [&](std::string_view text) {
+    return std::ranges::lower_bound(sorted, text) - sorted.begin();
+  });
+  return ranks;
+}
+
 /// In the order of their items.
 std::span<Group> group_equal_items(const KernelContext& context, const AroundAxis& x,
-                                   const Ordering& ordering) {
+                                   const Ordering& ordering, const void* elements) {
   const std::int64_t width = x.outer * x.inner;
   const auto item = [keys = context.workspace<Key>(0), width](std::int64_t i) {
     return std::span(keys + i * width, width);
   };
-  const void* elements = context.read<void>(0);
   for (std::int64_t i = 0; i < x.length; ++i) {
     for (std::int64_t outer = 0; outer < x.outer; ++outer)
       ordering.read_keys(elements, (outer * x.length + i) * x.inner, 1,
@@ -77,8 +88,12 @@ std::span<Group> group_equal_items(const KernelContext& context, const AroundAxi
 
 void run(const KernelContext& context) {
   const auto [x, sorted] = context.data<Tiling>();
-  const Ordering ordering = Ordering::of(context.input(0).dtype());
-  const std::span<Group> groups = group_equal_items(context, x, ordering);
+  const bool holds_strings = context.input(0).dtype() == RABBET_UTF8;
+  const Ordering ordering = Ordering::of(holds_strings ? RABBET_U64 : context.input(0).dtype());
+  const void* elements = context.read<void>(0);
+  const auto ranks = holds_strings ? ranks_of(read_strings(context, 0)) : std::vector<std::uint64_t>();
+  const std::span<Group> groups =
+      group_equal_items(context, x, ordering, holds_strings ? ranks.data() : elements);
   if (!sorted) std::ranges::sort(groups, {}, [](const Group& group) { return *group.begin; });
 
   const auto wanted = [&](Output output) {
@@ -87,7 +102,6 @@ void run(const KernelContext& context) {
   std::int64_t* const indices = wanted(Indices);
   std::int64_t* const inverse = wanted(InverseIndices);
   std::int64_t* const counts = wanted(Counts);
-  const void* elements = context.read<void>(0);
   void* y = context.write<void>(Y);
   for (std::int64_t i = 0; i < std::ssize(groups); ++i) {
     const std::span<const std::int64_t> positions(groups[i].begin, groups[i].end);

@@ -5,7 +5,12 @@
 #define NPY_NO_DEPRECATED_API NPY_1_7_API_VERSION
 #include <numpy/arrayobject.h>
 
+#include <utility>
+
+#include "base/dtype.hpp"
 #include "base/error.hpp"
+#include "base/tensor.hpp"
+#include "text.hpp"
 
 namespace nb = nanobind;
 
@@ -63,10 +68,38 @@ DType dtype_of(PyArrayObject* array, std::string_view name) {
   const auto* found = std::ranges::find(spellings, number, &Spelling::numpy);
   if (found != spellings.end()) return found->dtype;
 
+  if (number == NPY_OBJECT ||
+      std::string_view("STU").find(PyArray_DESCR(array)->kind) != std::string_view::npos)
+    return DType::String;
+
   PyArray_Descr* descriptor = PyArray_DESCR(array);
-  if (std::string_view(descriptor->typeobj->tp_name) == "ml_dtypes.bfloat16") return DType::BF16;
-  invalid_input("input '{}' has dtype {}; expected bool, or integers or floats of 8 to 64 bits", name,
-                nb::str(nb::handle(reinterpret_cast<PyObject*>(descriptor))).c_str());
+  constexpr std::string_view prefix = "ml_dtypes.";
+  if (const std::string_view type = descriptor->typeobj->tp_name; type.starts_with(prefix)) {
+    const auto same = std::ranges::find(all_dtypes(), type.substr(prefix.size()), name_of);
+    if (same != all_dtypes().end()) return *same;
+  }
+  invalid_input("input '{}' has dtype {}; expected bool, integers, floats or strings of a type that ONNX has",
+                name, nb::str(nb::handle(reinterpret_cast<PyObject*>(descriptor))).c_str());
+}
+
+std::string_view text_of(nb::handle element, std::string_view name) {
+  if (PyBytes_Check(element.ptr())) return {PyBytes_AS_STRING(element.ptr()), nb::len(element)};
+  if (!PyUnicode_Check(element.ptr()))
+    invalid_input("input '{}' has dtype object, and holds {}; expected str or bytes", name,
+                  nb::inst_name(element).c_str());
+  Py_ssize_t size = 0;
+  const char* text = PyUnicode_AsUTF8AndSize(element.ptr(), &size);
+  if (text == nullptr) invalid_input("input '{}': {}", name, nb::str(nb::python_error().value()).c_str());
+  return {text, static_cast<std::size_t>(size)};
+}
+
+Tensor copy_strings(const nb::object& array, std::string_view name) {
+  const Dims shape = shape_of(
+      {PyArray_DIMS(as_array(array)), static_cast<std::size_t>(PyArray_NDIM(as_array(array)))}, name);
+  const nb::list elements(array.attr("ravel")().attr("tolist")());
+  std::vector<std::string_view> texts;
+  for (const nb::handle element : elements) texts.push_back(text_of(element, name));
+  return Tensor::strings(shape, texts);
 }
 
 /// Whether a Tensor can describe the array as it lies.
@@ -82,6 +115,7 @@ Tensor borrow_numpy(nb::handle source, std::string_view name, nb::object& keeper
       PyArray_Check(source.ptr()) ? nb::borrow(source) : checked(PyArray_FromScalar(source.ptr(), nullptr));
   PyArrayObject* array = as_array(keeper);
   const DType dtype = dtype_of(array, name);
+  if (dtype == DType::String) return copy_strings(std::exchange(keeper, nb::none()), name);
   if (!is_describable(array)) {
     keeper =
         checked(PyArray_FromArray(array, PyArray_DescrFromType(PyArray_TYPE(array)), NPY_ARRAY_CARRAY_RO));
@@ -115,14 +149,23 @@ Tensor borrow_dlpack(nb::handle source, std::string_view name, nb::object& keepe
 
 /// A new reference.
 PyArray_Descr* descriptor_of(DType dtype) {
-  if (dtype != DType::BF16)
+  if (dtype != DType::BF16 && !is_opaque(dtype))
     return PyArray_DescrFromType(std::ranges::find(spellings, dtype, &Spelling::dtype)->numpy);
   try {
-    return PyArray_DescrFromTypeObject(nb::module_::import_("ml_dtypes").attr("bfloat16").ptr());
+    return PyArray_DescrFromTypeObject(
+        nb::module_::import_("ml_dtypes").attr(to_python(name_of(dtype))).ptr());
   } catch (const nb::python_error& error) {
     if (!error.matches(PyExc_ImportError)) throw;
-    unsupported("a bfloat16 output, unless the package ml_dtypes is installed");
+    unsupported("a {} output, unless the package ml_dtypes is installed", name_of(dtype));
   }
+}
+
+nb::object strings_to_numpy(const Tensor& tensor) {
+  nb::object array =
+      checked(PyArray_SimpleNew(static_cast<int>(tensor.shape.size()), tensor.shape.begin(), NPY_OBJECT));
+  auto* next = static_cast<PyObject**>(PyArray_DATA(as_array(array)));
+  for (const std::string_view text : texts_of(tensor)) *next++ = to_python(text).release().ptr();
+  return array;
 }
 
 }  // namespace
@@ -145,6 +188,7 @@ DType from_dlpack(nb::dlpack::dtype type, std::string_view what) {
 }
 
 nb::dlpack::dtype to_dlpack(DType dtype) {
+  if (is_opaque(dtype)) unsupported("{} through DLPack", name_of(dtype));
   return {static_cast<std::uint8_t>(std::ranges::find(spellings, dtype, &Spelling::dtype)->dlpack),
           static_cast<std::uint8_t>(8 * size_of(dtype)), 1};
 }
@@ -154,7 +198,31 @@ Tensor borrow_tensor(nb::handle array, std::string_view name, nb::object& keeper
   return numpy ? borrow_numpy(array, name, keeper) : borrow_dlpack(array, name, keeper);
 }
 
+Tensor borrow_value(nb::handle value, const TensorInfo& declared, nb::object& keeper) {
+  if (declared.is_optional && value.is_none()) return Tensor::nothing();
+  if (!declared.is_sequence) return borrow_tensor(value, declared.name, keeper);
+  if (!PyList_Check(value.ptr()) && !PyTuple_Check(value.ptr()))
+    invalid_input("input '{}' is of type {}; expected a list of arrays", declared.name,
+                  nb::inst_name(value).c_str());
+  nb::list keepers;
+  keeper = keepers;
+  std::vector<Tensor> items;
+  for (const nb::handle array : nb::tuple(value)) {
+    nb::object item_keeper;
+    items.push_back(borrow_tensor(array, declared.name, item_keeper));
+    keepers.append(item_keeper);
+  }
+  return Tensor::sequence(std::move(items));
+}
+
 nb::object to_numpy(Tensor tensor) {
+  if (tensor.dtype == DType::String) return strings_to_numpy(tensor);
+  if (tensor.dtype == DType::Nothing) return nb::none();
+  if (tensor.dtype == DType::Sequence) {
+    nb::list arrays;
+    for (const Tensor& item : items_of(tensor)) arrays.append(to_numpy(item));
+    return arrays;
+  }
   nb::object array = checked(PyArray_NewFromDescr(&PyArray_Type, descriptor_of(tensor.dtype),
                                                   static_cast<int>(tensor.shape.size()), tensor.shape.begin(),
                                                   nullptr, tensor.data, NPY_ARRAY_CARRAY, nullptr));

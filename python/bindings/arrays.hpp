@@ -7,7 +7,7 @@
 
 #include <string_view>
 
-#include "rabbet/tensor.hpp"
+#include "rabbet/signature.hpp"
 
 namespace rabbet::python {
 
@@ -19,10 +19,13 @@ DType from_dlpack(nanobind::dlpack::dtype type, std::string_view what);
 nanobind::dlpack::dtype to_dlpack(DType dtype);
 
 /// A tensor over the memory of a NumPy array or scalar, or of anything that speaks DLPack. The memory stays
-/// valid while `keeper` lives. `name` is for errors.
+/// valid while `keeper` lives. Strings are copied. `name` is for errors.
 Tensor borrow_tensor(nanobind::handle array, std::string_view name, nanobind::object& keeper);
 
-/// A NumPy array that takes over the elements of a dense tensor.
+/// The same, or from a list of those or None where the model declares a sequence or an optional.
+Tensor borrow_value(nanobind::handle value, const TensorInfo& declared, nanobind::object& keeper);
+
+/// A NumPy array that takes over the elements of a dense tensor. A sequence is a list, and nothing is None.
 nanobind::object to_numpy(Tensor tensor);
 
 }  // namespace rabbet::python

@@ -39,7 +39,7 @@ BoundModel::BoundModel(Model model)
 auto BoundModel::call_without_gil(nb::handle inputs, const auto& call) const {
   const nb::dict arrays = as_dict(inputs);
   const std::vector<TensorInfo>& declared = model_.inputs();
-  if (arrays.size() != declared.size()) refuse_names(arrays);
+  if (arrays.size() != declared.size() && !leaves_out_only_optionals(arrays)) refuse_names(arrays);
 
   // Once the GIL is released another thread may empty the dict, so the call holds the arrays itself.
   std::vector<nb::object> keepers(declared.size());
@@ -47,8 +47,8 @@ auto BoundModel::call_without_gil(nb::handle inputs, const auto& call) const {
   tensors.reserve(declared.size());
   for (std::size_t i = 0; i < declared.size(); ++i) {
     const nb::object array = nb::borrow(PyDict_GetItem(arrays.ptr(), input_names_[i].ptr()));
-    if (!array.is_valid()) refuse_names(arrays);
-    tensors.push_back(borrow_tensor(array, declared[i].name, keepers[i]));
+    if (!array.is_valid() && !leaves_out_only_optionals(arrays)) refuse_names(arrays);
+    tensors.push_back(array.is_valid() ? borrow_value(array, declared[i], keepers[i]) : Tensor::nothing());
   }
   const nb::gil_scoped_release unlocked;
   return call(tensors);
@@ -70,6 +70,16 @@ nb::dict BoundModel::run(nb::handle inputs) const {
   for (std::size_t i = 0; i < results.size(); ++i)
     outputs[output_names_[i]] = to_numpy(std::move(results[i]));
   return outputs;
+}
+
+bool BoundModel::leaves_out_only_optionals(const nb::dict& inputs) const {
+  std::size_t known = 0;
+  for (std::size_t i = 0; i < input_names_.size(); ++i) {
+    const bool is_given = inputs.contains(input_names_[i]);
+    if (!is_given && !model_.inputs()[i].is_optional) return false;
+    known += is_given ? 1 : 0;
+  }
+  return known == inputs.size();
 }
 
 /// The call by name knows how to say which names are wrong, and does so before it looks at any tensor.

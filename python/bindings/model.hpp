@@ -22,6 +22,7 @@ class BoundModel {
  private:
   /// Hands `call` the mapping's arrays as tensors, in the model's order.
   auto call_without_gil(nanobind::handle inputs, const auto& call) const;
+  bool leaves_out_only_optionals(const nanobind::dict& inputs) const;
   [[noreturn]] void refuse_names(const nanobind::dict& inputs) const;
 
   Model model_;

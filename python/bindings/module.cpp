@@ -56,7 +56,7 @@ nb::list describe(const std::vector<TensorInfo>& infos) {
   nb::list described;
   for (const TensorInfo& info : infos) {
     const nb::object dtype = info.dtype ? nb::object(to_python(name_of(*info.dtype))) : nb::none();
-    described.append(type(to_python(info.name), dtype, shape_of(info)));
+    described.append(type(to_python(info.name), dtype, shape_of(info), info.is_sequence, info.is_optional));
   }
   return described;
 }

@@ -13,7 +13,8 @@ __version__: str
 class _DLPack(Protocol):
     def __dlpack__(self) -> object: ...
 
-_Inputs: TypeAlias = Mapping[str, NDArray[Any] | np.generic | _DLPack]
+_Array: TypeAlias = NDArray[Any] | np.generic | _DLPack
+_Inputs: TypeAlias = Mapping[str, _Array | Sequence[_Array] | None]
 
 @final
 class Options:

@@ -15,26 +15,38 @@ def _as_array(value: Any) -> np.ndarray[Any, Any]:
     return numpy_helper.to_array(value) if isinstance(value, onnx.TensorProto) else np.asarray(value)
 
 
-def _by_name(names: list[str], inputs: Any) -> dict[str, np.ndarray[Any, Any]]:
+def _as_value(value: Any, declared: rabbet.TensorInfo) -> Any:
+    if isinstance(value, onnx.OptionalProto):
+        value = numpy_helper.to_optional(value)
+    if isinstance(value, onnx.SequenceProto):
+        value = numpy_helper.to_list(value)
+    if value is None:
+        return None
+    return [_as_array(item) for item in value] if declared.is_sequence else _as_array(value)
+
+
+def _by_name(names: list[str], inputs: Any) -> Mapping[str, Any]:
     """The interface takes a mapping, a sequence in the graph's order, or the only array."""
     if isinstance(inputs, Mapping):
-        return {name: _as_array(value) for name, value in inputs.items()}
+        return inputs
     values = [inputs] if isinstance(inputs, np.ndarray) else inputs
     if len(values) != len(names):
         raise rabbet.InvalidInputError(f"expected {len(names)} inputs {names}, got {len(values)}")
-    return _by_name(names, dict(zip(names, values, strict=True)))
+    return dict(zip(names, values, strict=True))
 
 
 class BackendRep(base.BackendRep):
     def __init__(self, model: rabbet.Model) -> None:
         self.model = model
-        self._input_names = [info.name for info in model.inputs]
+        self._inputs = {info.name: info for info in model.inputs}
         self._output_names = [info.name for info in model.outputs]
         self._outputs = base.namedtupledict("Outputs", self._output_names)
 
     def run(self, inputs: Any, **kwargs: Any) -> tuple[Any, ...]:
         """The outputs, by position or by name."""
-        outputs = self.model.run(_by_name(self._input_names, inputs))
+        given = _by_name(list(self._inputs), inputs)
+        known = {name: _as_value(given[name], info) for name, info in self._inputs.items() if name in given}
+        outputs = self.model.run({**given, **known})
         return self._outputs(*(outputs[name] for name in self._output_names))
 
 
@@ -55,7 +67,8 @@ class Backend(base.Backend):
         cls, node: onnx.NodeProto, inputs: Any, device: str = "CPU", outputs_info: Any = None, **kwargs: Any
     ) -> tuple[Any, ...]:
         """At `opset_version`, or else the newest."""
-        arrays = _by_name([name for name in node.input if name], inputs)
+        given = _by_name([name for name in node.input if name], inputs)
+        arrays = {name: _as_array(value) for name, value in given.items()}
         graph = helper.make_graph(
             [node],
             node.op_type,

@@ -2,14 +2,16 @@
 
 #include <dlfcn.h>
 
+#include "graph/rewrites.hpp"
 #include "jit/graph_index.hpp"
+#include "jit/host_operators.hpp"
 #include "ops/registry.hpp"
 
 namespace rabbet {
 
 bool generates(std::string_view name) {
   const graph::Node node = ops::node_for(name);
-  return ops::is_supported(node) || jit::is_if(node) || jit::is_loop(node) || name == "Constant";
+  return ops::is_supported(node) || jit::is_if(node) || jit::runs_on_host(node) || graph::is_expanded(node);
 }
 
 std::filesystem::path library_path() {

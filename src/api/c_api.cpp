@@ -4,6 +4,7 @@
 
 #include "api/c_boundary.hpp"
 #include "base/algorithm.hpp"
+#include "base/tensor.hpp"
 #include "rabbet/rabbet.hpp"
 
 namespace rabbet {
@@ -30,12 +31,41 @@ struct Declared {
             .dtype = info.dtype ? static_cast<RabbetDType>(*info.dtype) : 0,
             .has_rank = info.shape.has_value(),
             .rank = sizes.size(),
-            .shape = sizes.data()};
+            .shape = sizes.data(),
+            .is_sequence = info.is_sequence,
+            .is_optional = info.is_optional};
   }
   Declared(Declared&&) = default;
 
   std::vector<std::int64_t> sizes;
   RabbetTensorInfo view{};
+};
+
+Tensor value_from(const RabbetTensor* pointer) {
+  const RabbetTensor given = as_current_version(pointer, "an input");
+  if (given.dtype == RABBET_NOTHING) return Tensor::nothing();
+  if (given.dtype != RABBET_SEQUENCE) return tensor_from(pointer);
+  if (given.rank != 1 || *required(given.shape, "the shape of a sequence") < 0 ||
+      (given.strides != nullptr && *given.strides != 1))
+    invalid_input("expected the items of a sequence on one axis, without gaps");
+  const auto* items = static_cast<const RabbetTensor* const*>(given.data);
+  return Tensor::sequence(
+      map_to_vector(required(items, *given.shape, "the data of a sequence"), tensor_from));
+}
+
+/// A RabbetTensor, and for a sequence the items that it points to. Moving it leaves them where they are.
+struct Result {
+  explicit Result(const Tensor& tensor) : view(view_of(tensor)) {
+    if (tensor.dtype != DType::Sequence) return;
+    items = map_to_vector(items_of(tensor), view_of);
+    pointers = map_to_vector(items, [](const RabbetTensor& item) { return &item; });
+    view.data = static_cast<const void*>(pointers.data());
+  }
+  Result(Result&&) = default;
+
+  RabbetTensor view;
+  std::vector<RabbetTensor> items;
+  std::vector<const RabbetTensor*> pointers;
 };
 
 }  // namespace
@@ -51,7 +81,7 @@ struct RabbetModel {
 
 struct RabbetResults {
   std::vector<Tensor> tensors;
-  std::vector<RabbetTensor> views = map_to_vector(tensors, view_of);
+  std::vector<Result> views{tensors.begin(), tensors.end()};
 };
 
 RabbetStatus rabbet_load_file(const char* path, const RabbetOptions* options, RabbetModel** model) {
@@ -88,13 +118,13 @@ const char* rabbet_metadata(const RabbetModel* model, const char* key) {
 RabbetStatus rabbet_run(const RabbetModel* model, const RabbetTensor* const* inputs, size_t input_count,
                         RabbetResults** results) {
   return hand_over(results, [&] {
-    const auto tensors = map_to_vector(required(inputs, input_count, "the list of inputs"), tensor_from);
+    const auto tensors = map_to_vector(required(inputs, input_count, "the list of inputs"), value_from);
     return RabbetResults{required(model, "the model")->model.run(tensors)};
   });
 }
 
 const RabbetTensor* rabbet_result(const RabbetResults* results, size_t index) {
-  return results != nullptr && index < results->views.size() ? &results->views[index] : nullptr;
+  return results != nullptr && index < results->views.size() ? &results->views[index].view : nullptr;
 }
 
 void rabbet_free_results(RabbetResults* results) { delete results; }

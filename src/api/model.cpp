@@ -63,6 +63,7 @@ NamedTensors Model::run(const NamedTensors& inputs) const {
   }
   std::vector<Tensor> results = run(map_to_vector(expected, [&](const TensorInfo& info) {
     const auto found = inputs.find(info.name);
+    if (found == inputs.end() && info.is_optional) return Tensor::nothing();
     if (found == inputs.end())
       invalid_input("the input '{}' is missing: expected {}", info.name, names_of(expected));
     return found->second;

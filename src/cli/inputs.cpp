@@ -104,7 +104,9 @@ void add_fixed_inputs(const Model& model, NamedTensors& inputs) {
 }
 
 std::vector<Tensor> in_order(const Model& model, const NamedTensors& inputs) {
-  return map_to_vector(model.inputs(), [&](const TensorInfo& input) { return inputs.at(input.name); });
+  return map_to_vector(model.inputs(), [&](const TensorInfo& input) {
+    return input.is_optional && !inputs.contains(input.name) ? Tensor::nothing() : inputs.at(input.name);
+  });
 }
 
 std::vector<NamedTensors> gather_samples(const Model& model, const CallArguments& arguments) {

@@ -34,7 +34,7 @@ Tensor generate(DType dtype, const Dims& shape, auto next) {
     case DType::I8: fill(std::int8_t{}, same); break;
     case DType::U8: fill(std::uint8_t{}, same); break;
     case DType::Bool: fill(std::uint8_t{}, [](std::uint8_t x) { return x != 0; }); break;
-    default: unsupported("making up {} elements; give the input in a file", name_of(dtype));
+    default: unsupported("{} on the command line", name_of(dtype));
   }
   return tensor;
 }
@@ -42,6 +42,7 @@ Tensor generate(DType dtype, const Dims& shape, auto next) {
 }  // namespace
 
 Tensor made_up(DType dtype, const Dims& shape, std::size_t seed) {
+  if (dtype == DType::String) return filled(dtype, shape, "text");
   std::mt19937_64 generator(seed);
   return generate(dtype, shape, [&]<class T>(T) -> T {
     return std::is_integral_v<T> ? 1 : std::uniform_real_distribution<float>()(generator);
@@ -51,10 +52,13 @@ Tensor made_up(DType dtype, const Dims& shape, std::size_t seed) {
 Tensor filled(DType dtype, const Dims& shape, std::string_view numbers) {
   std::vector<std::string_view> words;
   for (const auto word : std::views::split(numbers, ',')) words.emplace_back(word.begin(), word.end());
-  if (words.size() != 1 && std::ssize(words) != Tensor::borrow(dtype, shape, nullptr).element_count()) {
+  const std::int64_t count = Tensor::borrow(dtype, shape, nullptr).element_count();
+  if (words.size() != 1 && std::ssize(words) != count) {
     invalid_input("expected one value, or one for each element of {}, got {}", to_string(shape),
                   words.size());
   }
+  if (dtype == DType::String)
+    return Tensor::strings(shape, words.size() == 1 ? std::vector(count, words[0]) : words);
   std::size_t position = 0;
   return generate(dtype, shape, [&](auto number) {
     const std::string_view word = words[position++ % words.size()];

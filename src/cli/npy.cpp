@@ -27,7 +27,7 @@ constexpr std::size_t version_size = 2;
 std::string type_code(DType dtype) {
   if (dtype == DType::BF16) return "V2";
   if (dtype == DType::Bool) return "b1";
-  if (is_opaque(dtype)) return "V1";
+  if (is_opaque(dtype)) return "";
   return fmt::format("{}{}", name_of(dtype).front(), size_of(dtype));
 }
 
@@ -56,7 +56,7 @@ Header parse_header(std::string_view text, std::string_view label) {
   const std::string_view descr = enclosed(type, '\'', '\'').value_or(enclosed(type, '"', '"').value_or(""));
   const std::string_view code = descr.substr(std::min(descr.find_first_not_of("<>|="), descr.size()));
   const auto dtype = std::ranges::find(all_dtypes(), code, type_code);
-  if (dtype == all_dtypes().end())
+  if (code.empty() || dtype == all_dtypes().end())
     invalid_input("{}: its dtype is '{}'; expected bool, or integers or floats of 8 to 64 bits", label,
                   descr);
 
@@ -113,6 +113,7 @@ Tensor decode_npy(std::string_view bytes, std::shared_ptr<const void> owner, std
 }
 
 std::string encode_npy(const Tensor& tensor) {
+  if (is_opaque(tensor.dtype)) unsupported("{} in a .npy file", name_of(tensor.dtype));
   std::string header =
       fmt::format("{{'descr': '<{}', 'fortran_order': False, 'shape': ({}{}), }}", type_code(tensor.dtype),
                   fmt::join(tensor.shape, ", "), tensor.shape.size() == 1 ? "," : "");

@@ -60,6 +60,8 @@ class Threader {
   /// The token is the first of what is carried. A Loop has its count and its condition before that.
   void through_loop(Node& node, ValueId token, ValueId next) {
     const bool is_counted = node.op_type == "Loop";
+    if (!is_counted && (node.op_type != "Scan" || node.opset < 9))
+      unsupported("an executor's node inside the {}", describe(model_, node));
     const std::size_t first_input = is_counted ? 2 : 0;
     edit_subgraphs(node, [&](Graph& body) {
       const ValueId carried = new_token();

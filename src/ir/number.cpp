@@ -115,6 +115,7 @@ Number convert(Number number, DType dtype) {
   const double real = std::visit([](auto value) { return static_cast<double>(value); }, number);
   if (is_float(dtype)) return round_to(real, dtype);
   if (dtype == DType::Bool) return std::int64_t{real != 0};
+  if (dtype == DType::String && real != 0) invalid_input("expected a string, not the number {}", real);
   const auto* integer = std::get_if<std::int64_t>(&number);
   return integer != nullptr ? wrap_to(*integer, dtype) : truncate_to(real, dtype);
 }

@@ -8,7 +8,8 @@
 #include "distributed/tensor_parallel.hpp"
 #include "jit/background.hpp"
 #include "jit/explain.hpp"
-#include "jit/loops.hpp"
+#include "jit/host_operators.hpp"
+#include "jit/inputs.hpp"
 #include "packages/assignments.hpp"
 
 namespace rabbet::jit {
@@ -62,10 +63,17 @@ Engine::Engine(graph::Model model, const Options& options)
 Engine::~Engine() { background::withdraw(this); }
 
 std::vector<Tensor> Engine::run(std::span<const Tensor> inputs, bool pins) {
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (inputs[i].dtype == DType::Sequence) require_items_as_declared(inputs[i], inputs_[i]);
+  }
   const runtime::ContextPool::Lease context = contexts_.lease();
   Call call{.context = *context, .pins = pins};
   std::vector<Tensor> outputs = run_main(call, inputs);
   if (call.may_return_inputs) make_distinct(outputs, inputs);
+  for (Tensor& output : outputs) {
+    // They point into the inputs, the model and the context.
+    if (output.dtype == DType::String || output.dtype == DType::Sequence) output = dense_copy(output);
+  }
   return outputs;
 }
 
@@ -184,19 +192,19 @@ std::vector<Tensor> Engine::leave(Call& call, const Variant& variant, std::vecto
   const auto tensor_at = [&](int position) { return tensors[position]; };
   call.may_return_inputs = true;
   append(tensors, inputs);
-  for (const int i : count_to(exit.loops.size())) {
-    const Exit::Loop& loop = exit.loops[i];
-    const auto arguments = map_to_vector(loop.inputs, [&](int position) -> const Tensor* {
+  for (const int i : count_to(exit.host_nodes.size())) {
+    const Exit::HostNode& host = exit.host_nodes[i];
+    const auto arguments = map_to_vector(host.inputs, [&](int position) -> const Tensor* {
       return position < 0 ? nullptr : &tensors[position];
     });
-    const Body body = [&](std::span<const Tensor> step_inputs) {
-      return run_graph(call, *variant.loop_bodies[i], loop.fixed, step_inputs);
+    const auto body = [&](std::span<const Tensor> step_inputs) {
+      return run_graph(call, *variant.bodies[i], host.fixed, step_inputs);
     };
     try {
-      append(tensors, run_loop(graph_.model(), graph_.node(loop.node), arguments,
-                               map_to_vector(loop.captures, tensor_at), body));
+      append(tensors, run_on_host({graph_.model(), graph_.node(host.node), arguments,
+                                   map_to_vector(host.captures, tensor_at), body}));
     } catch (const Error& error) {
-      graph_.blame(loop.node, error);
+      graph_.blame(host.node, error);
     }
   }
   return map_to_vector(exit.results, tensor_at);

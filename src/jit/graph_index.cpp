@@ -7,6 +7,7 @@
 
 #include "base/algorithm.hpp"
 #include "base/error.hpp"
+#include "jit/host_operators.hpp"
 #include "ops/registry.hpp"
 
 namespace rabbet::jit {
@@ -21,9 +22,7 @@ void refuse_unknown_operators(const graph::Model& model, std::span<const graph::
                               const packages::Resolver& packages) {
   std::set<std::string> unknown;
   for (const graph::Node* node : nodes) {
-    if (is_if(*node) || (is_loop(*node) && (node->op_type == "Loop" || node->opset >= 9)) ||
-        ops::is_supported(*node) || packages.serves(*node))
-      continue;
+    if (is_if(*node) || runs_on_host(*node) || ops::is_supported(*node) || packages.serves(*node)) continue;
     unknown.insert(fmt::format("{}{}{} (opset {})", node->domain, node->domain.empty() ? "" : ".",
                                node->op_type, node->opset));
   }
@@ -33,9 +32,6 @@ void refuse_unknown_operators(const graph::Model& model, std::span<const graph::
 }  // namespace
 
 bool is_if(const graph::Node& node) { return node.domain.empty() && node.op_type == "If"; }
-bool is_loop(const graph::Node& node) {
-  return node.domain.empty() && (node.op_type == "Loop" || node.op_type == "Scan");
-}
 
 void require_unchanged(const graph::Model& model) {
   for (const auto& file : model.files) {
@@ -58,7 +54,7 @@ GraphIndex::GraphIndex(graph::Model model, packages::Resolver packages)
   };
   for (const graph::Node* node : nodes) {
     nodes_[node->id] = node;
-    if (is_if(*node) || is_loop(*node) || is_random(*node) || packages_.serves(*node) ||
+    if (is_if(*node) || runs_on_host(*node) || is_random(*node) || packages_.serves(*node) ||
         !std::ranges::all_of(node->inputs, is_constant))
       continue;
     for (const graph::ValueId output : node->outputs) {

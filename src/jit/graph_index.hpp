@@ -6,7 +6,6 @@
 namespace rabbet::jit {
 
 bool is_if(const graph::Node& node);
-bool is_loop(const graph::Node& node);  ///< Loop or Scan.
 
 /// Fails if one of the model's files has been written in place since it was loaded.
 void require_unchanged(const graph::Model& model);

@@ -2,6 +2,7 @@
 
 #include "base/algorithm.hpp"
 #include "base/dtype.hpp"
+#include "base/tensor.hpp"
 #include "ir/evaluate.hpp"
 #include "shape/analysis.hpp"
 
@@ -44,10 +45,10 @@ std::vector<Expr> strides_of(Assumptions& assumptions, int input, const std::str
 
 void require_as_declared(Assumptions& assumptions, int input, const TensorInfo& declared) {
   const DType dtype = assumptions.guard().inputs[input].dtype;
-  if (declared.dtype && dtype != declared.dtype) {
-    invalid_input("input '{}': expected {}, got {}", declared.name, name_of(*declared.dtype), name_of(dtype));
-  }
-  if (!declared.shape) return;
+  if (declared.is_optional && dtype == DType::Nothing) return;
+  if (const auto wanted = declared.is_sequence ? DType::Sequence : declared.dtype; wanted && dtype != wanted)
+    invalid_input("input '{}': expected {}, got {}", declared.name, name_of(*wanted), name_of(dtype));
+  if (!declared.shape || declared.is_sequence) return;
   const Shape shape = shape_of(assumptions, input);
   const std::string expected = to_string(*declared.shape);
   assumptions.require(shape.size() == declared.shape->size(),
@@ -62,10 +63,20 @@ void require_as_declared(Assumptions& assumptions, int input, const TensorInfo& 
   }
 }
 
+void require_items_as_declared(const Tensor& sequence, const TensorInfo& declared) {
+  for (const Tensor& item : items_of(sequence)) {
+    if (declared.is_sequence && item.dtype != declared.dtype)
+      invalid_input("input '{}': expected items of {}, got {}", declared.name, name_of(*declared.dtype),
+                    name_of(item.dtype));
+  }
+}
+
 ir::Value make_input(ir::Builder& builder, int input, const std::string& name, const Fixed& fixed) {
   Assumptions& assumptions = builder.assumptions();
   const DType dtype = assumptions.guard().inputs[input].dtype;
   Shape shape = shape_of(assumptions, input);
+  // No kernel reads it, and its length is never worth a guard.
+  if (!is_tensor(dtype)) return builder.add(ir::Input{input, dense_strides(shape)}, {}, dtype, shape);
   if (fixed.sizes.size() == shape.size()) {
     for (const int axis : count_to(shape.size())) fix(assumptions, shape[axis], fixed.sizes[axis]);
   }

@@ -10,6 +10,9 @@ namespace rabbet::jit {
 /// Requires the dtype, the rank and the fixed sizes that the model declares for an input.
 void require_as_declared(Assumptions& assumptions, int input, const TensorInfo& declared);
 
+/// A guard does not look into a sequence, so this is checked in every call. An item may have any shape.
+void require_items_as_declared(const Tensor& sequence, const TensorInfo& declared);
+
 /// Each size is a symbol, unless it is fixed. Dense inputs and strided ones get different variants.
 ir::Value make_input(ir::Builder& builder, int input, const std::string& name, const Fixed& fixed);
 

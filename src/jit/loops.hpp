@@ -2,21 +2,18 @@
 
 // Loop and Scan. The host counts the steps; the body is a graph with execution points of its own.
 
-#include <functional>
-
-#include "graph/graph.hpp"
+#include "jit/host_call.hpp"
 
 namespace rabbet::jit {
 
-/// Fails unless the node's inputs, outputs, attributes and body fit together.
 void check_loop(const graph::Node& node);
+std::vector<Tensor> run_loop(const HostCall& call);
 
-/// Runs the body on its inputs, which are followed by what it captures.
-using Body = std::function<std::vector<Tensor>(std::span<const Tensor> inputs)>;
+void check_scan(const graph::Node& node);
+std::vector<Tensor> run_scan(const HostCall& call);
 
-/// The node's outputs. An input that is left out is null.
-std::vector<Tensor> run_loop(const graph::Model& model, const graph::Node& node,
-                             std::span<const Tensor* const> inputs, std::span<const Tensor> captures,
-                             const Body& body);
+/// Scan as it was in opset 8: each tensor has a batch axis, and the first input may give each row's length.
+void check_batched_scan(const graph::Node& node);
+std::vector<Tensor> run_batched_scan(const HostCall& call);
 
 }  // namespace rabbet::jit

@@ -2,6 +2,7 @@
 
 #include "base/algorithm.hpp"
 #include "base/checked.hpp"
+#include "base/dtype.hpp"
 #include "base/memory.hpp"
 #include "base/tensor.hpp"
 #include "runtime/launch.hpp"
@@ -36,6 +37,7 @@ OperatorPlan::OperatorPlan(std::shared_ptr<OperatorCode> code, const OperatorInp
     const std::optional<Tensor>& input = inputs[position];
     inputs_.push_back(input ? std::optional(without_data(*input)) : std::nullopt);
     if (!input) continue;
+    if (!is_tensor(input->dtype)) invalid_input("input {} is no tensor", position);
     require_as_planned(*input, *input, "input", position);
     slots_.push_back({*input, Slot::Home::Input, position});
   }

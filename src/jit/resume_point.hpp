@@ -46,19 +46,19 @@ struct Fixed {
   std::vector<std::optional<std::int64_t>> elements;
 };
 
-/// Tensors are named by their position in one list: the slice's outputs, its inputs, then each loop's
-/// outputs.
+/// Tensors are named by their position in one list: the slice's outputs, its inputs, then the outputs
+/// of each host node.
 struct Exit {
-  /// A Loop or Scan node, which runs after the slice's kernels.
-  struct Loop {
+  /// A node that the host runs after the slice's kernels. See host_operators.hpp.
+  struct HostNode {
     std::int32_t node = 0;
     std::vector<int> inputs;  ///< -1 for one that is left out.
     std::vector<int> captures;
-    ResumePoint body;
+    std::optional<ResumePoint> body;
     std::vector<Fixed> fixed;  ///< For the body's inputs.
   };
 
-  std::vector<Loop> loops;
+  std::vector<HostNode> host_nodes;
   /// The inputs of the next slice, or without one, the graph's outputs.
   std::vector<int> results;
   std::optional<ResumePoint> next;

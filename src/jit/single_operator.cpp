@@ -2,6 +2,7 @@
 
 #include "base/algorithm.hpp"
 #include "base/tensor.hpp"
+#include "jit/host_operators.hpp"
 #include "ops/registry.hpp"
 
 namespace rabbet::jit {
@@ -36,7 +37,8 @@ graph::Node node_for(std::string_view name, const Attributes& attributes, std::i
   graph::Node node = ops::node_for(name);
   if (output_count < 1 || output_count > max_outputs)
     invalid_input("expected 1 to {} outputs, not {}", max_outputs, output_count);
-  if (is_if(node) || is_loop(node)) unsupported("{} outside a model, since it has a subgraph", name);
+  if (is_if(node) || runs_on_host(node))
+    unsupported("{} outside a model, since it has a subgraph or a sequence", name);
   for (const auto& [key, value] : attributes) node.attributes[key] = in_onnx(key, value);
   return node;
 }

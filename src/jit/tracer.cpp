@@ -3,8 +3,8 @@
 #include <unordered_set>
 
 #include "base/algorithm.hpp"
+#include "jit/host_operators.hpp"
 #include "jit/inputs.hpp"
-#include "jit/loops.hpp"
 #include "ops/packaged.hpp"
 #include "ops/registry.hpp"
 
@@ -22,6 +22,8 @@ const graph::Graph& branch_of(const graph::Node& node, Part part) {
   return node.subgraph(part == Part::TakeThen ? "then_branch" : "else_branch");
 }
 
+bool has_body(const graph::Node& node) { return node.attributes.contains("body"); }
+
 class Tracer {
  public:
   Tracer(const GraphIndex& graph, const ResumePoint& start, Assumptions& assumptions)
@@ -36,7 +38,7 @@ class Tracer {
       stack_.pop_back();
       visit(task);
     }
-    waiting_.empty() && loops_.empty() ? leave_graph() : leave_slice();
+    waiting_.empty() && host_nodes_.empty() ? leave_graph() : leave_slice();
     return {builder_.finish(outputs_), std::move(exit_), std::move(input_names_)};
   }
 
@@ -91,7 +93,7 @@ class Tracer {
     const graph::Node& node = graph_.node(task.node);
     if (task.part != Part::Whole) return branch_of(node, task.part).outputs;
     std::vector<ValueId> needs = graph_.inputs_of(node);
-    if (is_loop(node)) append(needs, passed_captures(node));
+    if (runs_on_host(node)) append(needs, passed_captures(node));
     std::erase(needs, graph::absent);
     return needs;
   }
@@ -127,11 +129,12 @@ class Tracer {
   }
 
   void trace_node(const graph::Node& node, Part part, const std::vector<ValueId>& needs) {
-    if (is_loop(node)) {
-      check_loop(node);
-      loops_.push_back(&node);
+    if (runs_on_host(node)) {
+      check_host_node(node);
+      host_nodes_.push_back(&node);
       unknown_.insert(node.outputs.begin(), node.outputs.end());
-      exit_.reasons.push_back(fmt::format("the {} runs its body", graph_.describe(node.id)));
+      exit_.reasons.push_back(fmt::format("the {} runs {}", graph_.describe(node.id),
+                                          has_body(node) ? "its body" : "on the host"));
       return;
     }
     const auto carried = carried_.extract(node.id);
@@ -148,8 +151,9 @@ class Tracer {
   }
 
   std::vector<Value> lower(ops::Operation& operation) const {
-    return graph_.packages().serves(operation.node()) ? ops::lower_packaged(operation, graph_.packages())
-                                                      : ops::lower(operation);
+    return graph_.packages().serves(operation.node()) || ops::needs_string_overload(operation)
+               ? ops::lower_packaged(operation, graph_.packages())
+               : ops::lower(operation);
   }
 
   void choose_branch(ops::Operation& operation) {
@@ -212,14 +216,14 @@ class Tracer {
       for (const auto& [read, values] : reads)
         next.carried.push_back({node, read, map_to_vector(values, pass_on)});
     }
-    for (const graph::Node* node : loops_) exit_.loops.push_back(call_of(*node));
+    for (const graph::Node* node : host_nodes_) exit_.host_nodes.push_back(call_of(*node));
 
     place_inputs(exit_.results);
     auto position = static_cast<int>(outputs_.size() + input_names_.size());
-    for (Exit::Loop& loop : exit_.loops) {
-      place_inputs(loop.inputs);
-      place_inputs(loop.captures);
-      for (const ValueId id : graph_.node(loop.node).outputs) {
+    for (Exit::HostNode& call : exit_.host_nodes) {
+      place_inputs(call.inputs);
+      place_inputs(call.captures);
+      for (const ValueId id : graph_.node(call.node).outputs) {
         if (std::ranges::binary_search(needed, id)) {
           next.live[id] = static_cast<int>(exit_.results.size());
           exit_.results.push_back(position);
@@ -241,10 +245,12 @@ class Tracer {
     return needed;
   }
 
-  Exit::Loop call_of(const graph::Node& node) {
+  Exit::HostNode call_of(const graph::Node& node) {
+    if (!has_body(node)) return {node.id, export_all(node.inputs)};
     const graph::Graph& body = node.subgraph("body");
     const std::vector<ValueId> captures = passed_captures(node);
-    Exit::Loop loop{node.id, export_all(node.inputs), export_all(captures), graph_.start_of(body, captures)};
+    Exit::HostNode loop{node.id, export_all(node.inputs), export_all(captures),
+                        graph_.start_of(body, captures)};
     loop.fixed.resize(body.inputs.size());  // What a loop carries may change its size at every step.
     append(loop.fixed, map_to_vector(lookup(captures), fixed_part_of));
     return loop;
@@ -262,7 +268,7 @@ class Tracer {
   std::unordered_set<ValueId> must_be_carried_;  ///< Not to be had again by tracing constants.
   std::map<std::int32_t, ops::Carried> carried_;
   std::vector<Task> waiting_;
-  std::vector<const graph::Node*> loops_;
+  std::vector<const graph::Node*> host_nodes_;
 
   std::vector<Value> outputs_;
   std::unordered_map<ir::NodeId, int> output_positions_;

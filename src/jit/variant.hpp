@@ -38,7 +38,7 @@ struct Variant : std::enable_shared_from_this<Variant> {
   std::unique_ptr<const CompiledSlice> without_shortcuts;  ///< Made when a call first needs it.
   std::atomic<bool> has_code_without_shortcuts = false;
   ExecutionPoint* next = nullptr;
-  std::vector<ExecutionPoint*> loop_bodies;
+  std::vector<ExecutionPoint*> bodies;  ///< For each host node, and null if it has none.
   bool has_dynamic_sizes = false;
   bool returns_its_outputs = false;  ///< The slice's outputs are its results, as they are.
 

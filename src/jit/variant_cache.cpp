@@ -42,10 +42,11 @@ std::shared_ptr<Variant> VariantCache::add(ExecutionPoint& point,
   const std::scoped_lock lock(mutex_);
   const Image& image = slice->image();
   auto variant = std::make_shared<Variant>();
-  for (const Exit::Loop& loop : image.exit.loops) variant->loop_bodies.push_back(&find_or_make(loop.body));
+  for (const Exit::HostNode& host : image.exit.host_nodes)
+    variant->bodies.push_back(host.body ? &find_or_make(*host.body) : nullptr);
   if (image.exit.next) variant->next = &find_or_make(*image.exit.next);
   variant->returns_its_outputs =
-      image.exit.loops.empty() && image.exit.results == count_to(image.executable.outputs.size());
+      image.exit.host_nodes.empty() && image.exit.results == count_to(image.executable.outputs.size());
   variant->has_dynamic_sizes =
       contains(map_to_vector(image.executable.tape.entries, &Tape::Entry::opcode), Tape::Opcode::Symbol);
   variant->slice = std::move(slice);

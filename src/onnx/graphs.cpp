@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/tensor.hpp"
+#include "graph/rewrites.hpp"
 #include "onnx/context.hpp"
 #include "onnx/dependencies.hpp"
 #include "onnx/limits.hpp"
@@ -41,7 +42,10 @@ Tensor constant_from(const Attribute& value) {
   if (const auto* f = std::get_if<float>(&value)) return dense_copy(Tensor::borrow(DType::F32, {}, f));
   if (const auto* ints = std::get_if<std::vector<std::int64_t>>(&value)) return list(DType::I64, *ints);
   if (const auto* floats = std::get_if<std::vector<float>>(&value)) return list(DType::F32, *floats);
-  unsupported("a constant that holds strings, or anything but numbers");
+  if (const auto* text = std::get_if<std::string>(&value)) return Tensor::strings({}, Names{*text});
+  if (const auto* texts = std::get_if<std::vector<std::string>>(&value))
+    return Tensor::strings({std::ssize(*texts)}, Names(texts->begin(), texts->end()));
+  invalid_model("expected numbers or strings, not a graph");
 }
 
 class GraphReader {
@@ -58,11 +62,13 @@ class GraphReader {
     count_part();
     const ValueId first = next_value();
     Graph graph;
-    for (const TensorProto& tensor : proto.initializers) read_initializer(tensor.name, tensor, scope);
+    for (const TensorProto& tensor : proto.initializers)
+      read_initializer(tensor.name, tensor, scope, graph.nodes);
     for (const SparseTensorProto& sparse : proto.sparse_initializers)
-      read_initializer(sparse.values.name, sparse, scope);
+      read_initializer(sparse.values.name, sparse, scope, graph.nodes);
+    const ValueId first_input = next_value();
     for (const ValueInfoProto& input : proto.inputs) {
-      if (const auto id = scope.find(input.name); id && model_->values[*id].constant) continue;
+      if (const auto id = scope.find(input.name); id && *id < first_input) continue;
       graph.inputs.push_back(define(input.name, scope));
       declare_type("input", input, graph.inputs.back());
     }
@@ -73,6 +79,7 @@ class GraphReader {
       if (id >= first_computed && !model_->values[id].constant) declare_type("output", output, id);
       graph.outputs.push_back(id);
     }
+    graph::rewrite(*model_, graph.nodes);
     sort_nodes(*model_, graph.nodes, first);
     return graph;
   }
@@ -89,21 +96,31 @@ class GraphReader {
     return next_value() - 1;
   }
 
-  void define_constant(std::string_view name, Tensor tensor, Scope& scope) {
-    graph::Value& value = model_->values[define(name, scope)];
+  void define_constant(std::string_view name, Tensor tensor, Scope& scope, std::vector<Node>& nodes) {
+    const ValueId id = define(name, scope);
+    graph::Value& value = model_->values[id];
     value.info.dtype = tensor.dtype;
     auto& shape = value.info.shape.emplace();
     for (const std::int64_t size : tensor.shape) shape.push_back({.size = size});
-    value.constant = std::move(tensor);
+    if (tensor.dtype != DType::String) {
+      value.constant = std::move(tensor);
+      return;
+    }
+    // Strings are addresses, which cannot be compiled in or cached.
+    nodes.push_back({.id = model_->node_count++,
+                     .op_type = "Constant",
+                     .opset = 1,
+                     .outputs = {id},
+                     .attributes = {{"value", std::move(tensor)}}});
   }
 
   void declare_type(std::string_view role, const ValueInfoProto& proto, ValueId id) {
     model_->values[id].info = within(place(role, proto.name), [&] { return read_info(proto); });
   }
 
-  void read_initializer(std::string_view name, const auto& proto, Scope& scope) {
+  void read_initializer(std::string_view name, const auto& proto, Scope& scope, std::vector<Node>& nodes) {
     define_constant(name, within(place("initialiser", name), [&] { return read_tensor(proto, *storage_); }),
-                    scope);
+                    scope, nodes);
   }
 
   static ValueId resolve_output(std::string_view name, const Scope& scope) {
@@ -114,7 +131,7 @@ class GraphReader {
 
   /// All names are defined before any is read, so the order of the nodes does not matter.
   void read_nodes(const std::vector<NodeProto>& protos, Scope& scope, std::vector<Node>& nodes) {
-    for (const NodeProto& proto : protos) within(place(proto), [&] { define_outputs(proto, scope); });
+    for (const NodeProto& proto : protos) within(place(proto), [&] { define_outputs(proto, scope, nodes); });
     for (const NodeProto& proto : protos) {
       if (is_constant(proto)) continue;
       count_part();
@@ -129,12 +146,12 @@ class GraphReader {
     }
   }
 
-  void define_outputs(const NodeProto& proto, Scope& scope) {
+  void define_outputs(const NodeProto& proto, Scope& scope, std::vector<Node>& nodes) {
     if (is_constant(proto)) {
       const Attributes attributes = read_attributes(proto, scope);
       if (attributes.size() != 1 || proto.outputs.size() != 1)
         invalid_model("expected one attribute and one output");
-      define_constant(proto.outputs[0], constant_from(attributes.begin()->second), scope);
+      define_constant(proto.outputs[0], constant_from(attributes.begin()->second), scope, nodes);
       return;
     }
     for (const std::string_view name : proto.outputs) {
@@ -172,6 +189,8 @@ class GraphReader {
       count_part();
       const std::optional<BoundAttribute> bound = scope.resolve(written);
       if (!bound) continue;
+      // An optional without a value needs no type here.
+      if (proto.op.type == "Optional" && bound->proto->type == AttributeProto::Type::TypeProto) continue;
       if (bound->proto != &written) count_inlined(bound->proto->encoded_size);
       Attribute value = within(place("attribute", written.name),
                                [&] { return read_attribute(*bound->proto, *bound->scope); });
@@ -200,6 +219,7 @@ class GraphReader {
         return graph;
       }
       case Type::Undefined: invalid_model("it has no value");
+      case Type::TypeProto:
       case Type::Other: break;
     }
     unsupported("an attribute that holds a type, or a list of tensors, graphs or types");

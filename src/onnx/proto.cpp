@@ -53,15 +53,29 @@ void parse_tensor_type(std::string_view message, ValueInfoProto& value) {
   });
 }
 
+void parse_type(std::string_view message, ValueInfoProto& value);
+
+/// Only a sequence in an optional may nest, which also bounds the recursion.
+void parse_container(std::string_view message, ValueInfoProto& value, bool& is_this_kind) {
+  if (value.is_sequence || is_this_kind) {
+    value.other_kind = "a sequence or an optional within another";
+    return;
+  }
+  is_this_kind = true;
+  for_each_field(message, [&](const Field& field) {
+    if (field.number == 1) parse_type(field.bytes(), value);
+  });
+}
+
 void parse_type(std::string_view message, ValueInfoProto& value) {
   for_each_field(message, [&](const Field& field) {
     switch (field.number) {
       case 1: parse_tensor_type(field.bytes(), value); break;
-      case 4: value.other_kind = "a sequence"; break;
+      case 4: parse_container(field.bytes(), value, value.is_sequence); break;
       case 5: value.other_kind = "a map"; break;
       case 7: value.other_kind = "an opaque value"; break;
       case 8: value.other_kind = "a sparse tensor"; break;
-      case 9: value.other_kind = "an optional"; break;
+      case 9: parse_container(field.bytes(), value, value.is_optional); break;
       default: break;
     }
   });
@@ -96,6 +110,7 @@ AttributeProto parse_attribute(std::string_view message) {
       case 7: field.append_to(holding(Floats).floats); break;
       case 8: field.append_to(holding(Ints).ints); break;
       case 9: holding(Strings).strings.push_back(field.bytes()); break;
+      case 14: holding(TypeProto); break;
       case 20: declared = field.integer(); break;
       case 21: attribute.ref_attr_name = field.bytes(); break;
       case 22: holding(SparseTensor).bytes = field.bytes(); break;
@@ -103,8 +118,9 @@ AttributeProto parse_attribute(std::string_view message) {
     }
   });
   if (declared != 0) {
-    const bool known =
-        declared > 0 && (declared <= static_cast<int>(Strings) || declared == static_cast<int>(SparseTensor));
+    const bool known = declared > 0 &&
+                       (declared <= static_cast<int>(Strings) || declared == static_cast<int>(SparseTensor) ||
+                        declared == static_cast<int>(TypeProto));
     attribute.type = known ? static_cast<AttributeProto::Type>(declared) : Other;
   }
   return attribute;
@@ -156,6 +172,7 @@ TensorProto parse_tensor(std::string_view message) {
       case 2: tensor.data_type = field.integer(); break;
       case 4: tensor.runs.push_back({.list = Floats, .encoded = field.run_of(WireType::fixed32)}); break;
       case 5: tensor.runs.push_back({.list = Int32s, .encoded = field.run_of(WireType::varint)}); break;
+      case 6: tensor.strings.push_back(field.bytes()); break;
       case 7: tensor.runs.push_back({.list = Int64s, .encoded = field.run_of(WireType::varint)}); break;
       case 8: tensor.name = field.bytes(); break;
       case 9: tensor.raw_data = field.bytes(); break;

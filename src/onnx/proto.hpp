@@ -31,6 +31,7 @@ struct TensorProto {
   std::vector<std::int64_t> dims;
   std::optional<std::string_view> raw_data;
   std::vector<Run> runs;
+  Names strings;
   bool is_external = false;
   Entries external_data;
 };
@@ -43,7 +44,9 @@ struct SparseTensorProto {
 
 struct ValueInfoProto {
   std::string_view name;
-  std::string_view other_kind;  ///< Such as "a sequence", if the value is no tensor.
+  std::string_view other_kind;  ///< Such as "a map", for a kind of value that Rabbet lacks.
+  bool is_sequence = false;
+  bool is_optional = false;
   std::int64_t elem_type = 0;
   std::optional<std::vector<Dimension>> shape;
 };
@@ -60,7 +63,8 @@ struct AttributeProto {
     Ints = 7,
     Strings = 8,
     SparseTensor = 11,
-    Other = 255,  ///< A type, or a list of tensors, graphs or types.
+    TypeProto = 13,
+    Other = 255,  ///< A list of tensors, graphs or types.
   };
 
   std::string_view name;

@@ -15,10 +15,7 @@ namespace {
 using List = TensorProto::List;
 
 DType read_dtype(std::int64_t number) {
-  if (const std::optional<DType> dtype = dtype_from_onnx(number)) {
-    if (is_opaque(*dtype)) unsupported("the element type {}", name_of(*dtype));
-    return *dtype;
-  }
+  if (const std::optional<DType> dtype = dtype_from_onnx(number)) return *dtype;
   if (number <= 0) invalid_model("it has no element type");
   if (number == 14 || number == 15) unsupported("the element type complex{}", number == 14 ? 64 : 128);
   unsupported("the element type number {}", number);
@@ -31,7 +28,7 @@ List list_for(DType dtype) {
     case DType::I64: return List::Int64s;
     case DType::U32:
     case DType::U64: return List::UInt64s;
-    default: return List::Int32s;  // The 16-bit floats too, as their bits.
+    default: return List::Int32s;  // Floats of 16 bits and fewer too, as their bits.
   }
 }
 
@@ -66,10 +63,35 @@ Bytes decode_list(const TensorProto& tensor, DType dtype, const Bytes& file) {
   return {.view = *raw, .owner = raw};
 }
 
-Bytes elements_of(const TensorProto& tensor, const Tensor& layout, Storage& storage) {
-  if (tensor.is_external) return storage.external(tensor.external_data, layout.byte_count());
+/// A list holds each 6-bit element on its own. All else is packed.
+int stored_bits(const TensorProto& tensor, DType dtype) {
+  const bool is_list = !tensor.is_external && !tensor.raw_data;
+  return is_list && bits_of(dtype) == 6 ? 8 : bits_of(dtype);
+}
+
+Bytes elements_of(const TensorProto& tensor, DType dtype, std::int64_t length, Storage& storage) {
+  if (tensor.is_external) return storage.external(tensor.external_data, length);
   if (tensor.raw_data) return {.view = *tensor.raw_data, .owner = storage.main().owner};
-  return decode_list(tensor, layout.dtype, storage.main());
+  return decode_list(tensor, dtype, storage.main());
+}
+
+/// Gives each element a byte of its own. They are packed from the least significant bit on.
+Tensor unpack(std::string_view packed, const Tensor& layout) {
+  const int bits = bits_of(layout.dtype);
+  const auto* next = packed.begin();
+  unsigned pending = 0;
+  int pending_bits = 0;
+  Tensor result = Tensor::allocate(layout.dtype, layout.shape);
+  for (std::uint8_t& element : result.elements<std::uint8_t>()) {
+    if (pending_bits < bits) {
+      pending |= static_cast<std::uint8_t>(*next++) << pending_bits;
+      pending_bits += 8;
+    }
+    element = pending & ((1U << bits) - 1);
+    pending >>= bits;
+    pending_bits -= bits;
+  }
+  return result;
 }
 
 /// The row-major position of the element at these coordinates.
@@ -86,8 +108,11 @@ std::int64_t position_in(const Dims& shape, std::span<const std::int64_t> coordi
 }  // namespace
 
 TensorInfo read_info(const ValueInfoProto& value) {
-  if (!value.other_kind.empty()) unsupported("{}; only tensors can be passed", value.other_kind);
-  TensorInfo info{.name = std::string(value.name), .shape = value.shape};
+  if (!value.other_kind.empty()) unsupported("{}", value.other_kind);
+  TensorInfo info{.name = std::string(value.name),
+                  .shape = value.shape,
+                  .is_sequence = value.is_sequence,
+                  .is_optional = value.is_optional};
   if (value.elem_type != 0) info.dtype = read_dtype(value.elem_type);
   if (info.shape && info.shape->size() > Dims::max_rank)
     unsupported("{} axes; the limit is {}", info.shape->size(), Dims::max_rank);
@@ -96,11 +121,21 @@ TensorInfo read_info(const ValueInfoProto& value) {
 
 Tensor read_tensor(const TensorProto& tensor, Storage& storage) {
   Tensor result = layout_of(read_dtype(tensor.data_type), tensor.dims);
-  Bytes elements = elements_of(tensor, result, storage);
-  if (std::ssize(elements.view) != result.byte_count()) {
-    invalid_model("it holds {} bytes; expected {} for {} {}", elements.view.size(), result.byte_count(),
+  if (result.dtype == DType::String) {
+    if (std::ssize(tensor.strings) != result.element_count())
+      invalid_model("it holds {} strings; expected those of {}", tensor.strings.size(),
+                    to_string(result.shape));
+    return Tensor::strings(result.shape, tensor.strings);
+  }
+  const int bits = stored_bits(tensor, result.dtype);
+  const std::int64_t length =
+      bits < 8 ? ceil_div(checked_mul(result.element_count(), bits), 8) : result.byte_count();
+  Bytes elements = elements_of(tensor, result.dtype, length, storage);
+  if (std::ssize(elements.view) != length) {
+    invalid_model("it holds {} bytes; expected {} for {} {}", elements.view.size(), length,
                   name_of(result.dtype), to_string(result.shape));
   }
+  if (bits < 8) return unpack(elements.view, result);
   result.data = const_cast<char*>(elements.view.data());
   result.owner = std::move(elements.owner);
   return result.byte_count() > graph::owned_constant_bytes ? result : dense_copy(result);
@@ -108,6 +143,7 @@ Tensor read_tensor(const TensorProto& tensor, Storage& storage) {
 
 Tensor read_tensor(const SparseTensorProto& sparse, Storage& storage) {
   const Tensor values = read_tensor(sparse.values, storage);
+  if (values.dtype == DType::String) unsupported("a sparse tensor of strings");
   Tensor dense = layout_of(values.dtype, sparse.dims);
   if (dense.byte_count() > max_sparse_bytes)
     unsupported("a sparse tensor of {} bytes; the limit is {}", dense.byte_count(), max_sparse_bytes);

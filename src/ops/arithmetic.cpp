@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "ops/family.hpp"
+#include "ops/reductions.hpp"
 #include "ops/small_numbers.hpp"
 
 namespace rabbet::ops {
@@ -44,6 +45,8 @@ Value variadic(Operation& op) {
 }
 
 Value lower_mean(Operation& op) { return variadic<Op::Add>(op) / op.inputs().size(); }
+
+Value lower_log(Operation& op) { return accurate_log(op.input(0)); }
 
 Value lower_reciprocal(Operation& op) { return 1 / op.float_input(0); }
 
@@ -148,7 +151,7 @@ constexpr auto operators = std::to_array<Operator>({
     {"IsNaN", 9, lower_is_nan},
     {"Less", 1, binary<Op::Less>},
     {"LessOrEqual", 12, binary<Op::LessEqual>},
-    {"Log", 1, unary<Op::Log>},
+    {"Log", 1, lower_log},
     {"Log1p", 29, unary<Op::Log1p>},
     {"Max", 1, variadic<Op::Max>},
     {"Mean", 1, lower_mean},

@@ -2,8 +2,10 @@
 
 #include <cmath>
 
+#include "graph/rewrites.hpp"
 #include "ops/arithmetic.hpp"
 #include "ops/family.hpp"
+#include "ops/normalization.hpp"
 #include "ops/products.hpp"
 #include "ops/reductions.hpp"
 
@@ -136,8 +138,39 @@ Values lower_attention(Operation& op) {
   return {packed ? merge_heads(y) : y, keys, values, stages[stage]};
 }
 
+// FlexAttention, in the three steps that its subgraphs lie between. See graph/rewrites.hpp.
+
+Value lower_flex_scores(Operation& op) {
+  const Value queries = widened(op.float_input(0));
+  const auto scale = op.find<float>("scale");
+  const Attention attention(scale == 0 ? queries * 0 : queries, widened(op.float_input(1)),
+                            scale.value_or(0));
+  return cast(attention.scores(), op.dtype("softmax_precision").value_or(queries.dtype()));
+}
+
+/// Input 0 is what a subgraph has made of input 1.
+Value modified(Operation& op) {
+  require_same_dtype(op.float_input(0), op.input(1));
+  return widened(
+      with_shape(op.input(0), with_rank(op.input(1), 4, "the scores").shape(), "the result of a subgraph"));
+}
+
+Value lower_flex_softmax(Operation& op) { return cast(softmax(modified(op), {3}), op.input(1).dtype()); }
+
+Value lower_flex_values(Operation& op) {
+  const Value weights = modified(op);
+  const Value values = with_rank(op.float_input(2), 4, "V");
+  const Value wide =
+      widened(with_shape(values, {weights.size(0), values.size(1), weights.size(3), values.size(3)}, "V"));
+  const Value grouped = split_axis(cast(weights, wide.dtype()), 1, values.size(1));
+  return cast(merge_axes(matmul(grouped, unsqueeze(wide, Axes{2})), 1, 2), values.dtype());
+}
+
 constexpr auto operators = std::to_array<Operator>({
     {"Attention", 23, lower_attention},
+    {"FlexAttentionScores", 1, lower_flex_scores, graph::own_domain},
+    {"FlexAttentionSoftmax", 1, lower_flex_softmax, graph::own_domain},
+    {"FlexAttentionValues", 1, lower_flex_values, graph::own_domain},
 });
 
 }  // namespace

@@ -136,6 +136,7 @@ Value scatter_as_stated(Operation& op, Value data, const Values& positions, Valu
   require_same_dtype(data, updates);
   const std::string_view name = op.choice("reduction", {"none", "add", "mul", "min", "max", "mean"});
   if (name == "none") return scatter(data, positions, updates);
+  if (is_opaque(data.dtype())) unsupported("a reduction of {}", name_of(data.dtype()));
   if (name == "mean") return scatter_mean(data, positions, updates);
   const bool logical = data.dtype() == DType::Bool;
   if (name == "add") return scatter(data, positions, updates, logical ? Op::Max : Op::Add);

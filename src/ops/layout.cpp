@@ -5,7 +5,10 @@
 namespace rabbet::ops {
 namespace {
 
-Value lower_identity(Operation& op) { return op.input(0); }
+Value lower_identity(Operation& op) {
+  const Value x = op.input_of_any_kind(0);
+  return x ? x : op.input(0);
+}
 
 /// What -1 stands for. An empty tensor leaves that open, and then the sizes that are not 0 decide.
 Expr remaining_size(Operation& op, const Shape& source, const Shape& others) {

@@ -14,10 +14,7 @@ Value softmax(Value x, const Axes& axes) {
 
 Value log_softmax(Value x, const Axes& axes) {
   const Value shifted = x - greatest(x, axes);
-  // The largest power is 1. It stays out of the sum, where it would swallow the small ones.
-  const Value is_largest = equal(shifted, 0);
-  const Value ties = sum(cast(is_largest, x.dtype()), axes) - 1;
-  return shifted - apply(Op::Log1p, sum(where(is_largest, 0, exp(shifted)), axes) + ties);
+  return shifted - log_of_sum_of_powers(shifted, axes);
 }
 
 Normalized rms_normalize(Value x, const Axes& axes, double epsilon) {

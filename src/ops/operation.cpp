@@ -49,6 +49,9 @@ const graph::Attribute* Operation::find_attribute(std::string_view name, std::si
     invalid_model("expected {} in the attribute '{}', not {}", kinds[alternative], name,
                   kinds[found->second.index()]);
   }
+  if (const auto* tensor = std::get_if<Tensor>(&found->second);
+      tensor != nullptr && (tensor->dtype == DType::String || !is_tensor(tensor->dtype)))
+    unsupported("{} elements in the attribute '{}'", name_of(tensor->dtype), name);
   return &found->second;
 }
 

@@ -20,6 +20,46 @@ Value norm(Value x, const Axes& axes, std::int64_t p) {
   return power(sum(power(p % 2 == 0 ? x : abs(x), exponent), axes), 1 / exponent);
 }
 
+Value log_of_sum_of_powers(Value shifted, const Axes& axes) {
+  // The largest power is 1. It stays out of the sum, where it would swallow the small ones.
+  const Value is_largest = equal(shifted, 0);
+  const Value ties = sum(cast(is_largest, shifted.dtype()), axes) - 1;
+  return apply(Op::Log1p, sum(where(is_largest, 0, exp(shifted)), axes) + ties);
+}
+
+namespace {
+
+bool applies(Value value, Op op) {
+  const auto* elementwise = value.node().as<ir::Elementwise>();
+  return elementwise != nullptr && elementwise->op == op;
+}
+
+Value before_views_and_casts(Value value) {
+  while (value.node().is<ir::View>() || applies(value, Op::Cast)) value = value.operand(0);
+  return value;
+}
+
+}  // namespace
+
+Value accurate_log(Value x) {
+  const Value total = before_views_and_casts(x);
+  const auto* reduction = total.node().as<ir::Reduce>();
+  if (reduction == nullptr || reduction->op != Op::Add) return log(x);
+  const Value powers = before_views_and_casts(total.operand(0));
+  if (!applies(powers, Op::Exp) || !applies(powers.operand(0), Op::Sub)) return log(x);
+
+  // The builder shares equal nodes, so building the formula again shows whether x is it.
+  const Axes& axes = reduction->axes;
+  const Value source = powers.operand(0).operand(0);
+  if (source.shape() != total.operand(0).shape()) return log(x);
+  const auto as_operator = [&](auto reduce, Value value) {
+    return cast(reduce(widened(value), axes), value.dtype());
+  };
+  const Value shifted = source - as_operator(greatest, source);
+  if (as_operator(sum, exp(shifted)).id() != x.id()) return log(x);
+  return cast(log_of_sum_of_powers(widened(shifted), axes), x.dtype());
+}
+
 Value attains(Value x, Value extreme) {
   return is_float(x.dtype()) ? equal(x, extreme) | is_nan(x) : equal(x, extreme);
 }

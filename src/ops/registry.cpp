@@ -1,22 +1,22 @@
 #include "ops/registry.hpp"
 
 #include "ops/family.hpp"
+#include "packages/signature.hpp"
 
 namespace rabbet::ops {
 namespace {
-
-/// A later opset may change what any operator means.
-constexpr std::int64_t newest_opset = 29;
 
 constexpr std::array families{
     activation_operators,
     arithmetic_operators,
     attention_operators,
     cast_operators,
+    container_operators,
     convolution_operators,
     einsum_operators,
     fused_attention_operators,
     generator_operators,
+    gguf_operators,
     indexing_operators,
     layout_operators,
     linear_quantization_operators,
@@ -54,6 +54,13 @@ const Operator* find_operator(const graph::Node& node) {
 }  // namespace
 
 bool is_supported(const graph::Node& node) { return find_operator(node) != nullptr; }
+
+bool needs_string_overload(Operation& operation) {
+  if (!packages::string_overload_of(operation.node())) return false;
+  const auto holds_strings = [](Value input) { return input.dtype() == DType::String; };
+  return std::ranges::any_of(operation.inputs(), holds_strings) ||
+         (operation.node().op_type == "Cast" && operation.dtype("to") == DType::String);
+}
 
 graph::Node node_for(std::string_view name) {
   const std::size_t dot = name.rfind('.');

@@ -141,7 +141,10 @@ Value converted(Value x, DType dtype, Narrowing narrowing) {
   if (!is_small(dtype)) return cast(x, dtype);
   if (dtype == DType::F8E8M0) return encode_exponent(x, narrowing);
   if (const auto format = format_of(dtype)) return encode(as_floats(x), dtype, *format, narrowing.saturates);
-  return from_bytes(cast(x, DType::I32) & ((2 * top_bit_of(dtype)) - 1), dtype);
+  Value whole = cast(x, DType::I32);
+  // The standard leaves a float out of range undefined, and its reference gives 0.
+  if (is_float(x.dtype())) whole = where(equal(saturated(whole, dtype), whole), whole, 0);
+  return from_bytes(whole & ((2 * top_bit_of(dtype)) - 1), dtype);
 }
 
 Value saturated(Value x, DType dtype) {

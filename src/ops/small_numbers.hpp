@@ -21,10 +21,10 @@ struct Narrowing {
 /// Small floats as float32, and small integers as 8-bit ones. Anything else stays as it is.
 ir::Value expanded(ir::Value x);
 
-/// A cast that also takes and gives small numbers. A small integer keeps the low bits.
+/// A cast that also takes and gives small numbers. From an integer, a small one keeps the low bits.
 ir::Value converted(ir::Value x, DType dtype, Narrowing narrowing = {});
 
-/// Floats, held within the range of `dtype` if that is a small integer. A cast does as much for the others.
+/// Held within the range of `dtype`, if that is a small integer. For the others, a cast from floats does so.
 ir::Value saturated(ir::Value x, DType dtype);
 
 }  // namespace rabbet::ops

@@ -43,7 +43,7 @@ void ExecutorCall::prepare(RabbetPrepareContext context) {
 }
 
 void ExecutorCall::launch(std::int64_t /*first_block*/, std::int64_t /*end_block*/, void* const* tensors,
-                          void* workspace) const {
+                          void* workspace, StringStore* /*strings*/) const {
   constexpr std::size_t tokens = 2;
   void* const* outputs = tensors + input_count_ + tokens;
   RabbetLaunchContext context{

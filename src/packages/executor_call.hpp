@@ -17,8 +17,8 @@ class ExecutorCall final : public Launchable {
 
   std::int64_t block_count() const override { return 1; }
   std::int64_t workspace_bytes() const override { return workspace_bytes_; }
-  void launch(std::int64_t first_block, std::int64_t end_block, void* const* tensors,
-              void* workspace) const override;
+  void launch(std::int64_t first_block, std::int64_t end_block, void* const* tensors, void* workspace,
+              StringStore* strings) const override;
 
  private:
   void prepare(RabbetPrepareContext context);

@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "base/string_store.hpp"
 #include "rabbet/tensor.hpp"
 
 namespace rabbet::packages {
@@ -29,9 +30,10 @@ class Launchable {
   virtual std::int64_t workspace_bytes() const = 0;
 
   /// Runs some of the blocks, while other threads may run the rest with the same workspace. `tensors` has the
-  /// inputs that are there, and then the outputs. Throws the package's error.
-  virtual void launch(std::int64_t first_block, std::int64_t end_block, void* const* tensors,
-                      void* workspace) const = 0;
+  /// inputs that are there, and then the outputs. `strings` is null outside a model. Throws the package's
+  /// error.
+  virtual void launch(std::int64_t first_block, std::int64_t end_block, void* const* tensors, void* workspace,
+                      StringStore* strings) const = 0;
 };
 
 }  // namespace rabbet::packages

@@ -79,7 +79,13 @@ Resolver::Resolver(Resolver&&) noexcept = default;
 Resolver::~Resolver() = default;
 
 const Served* Resolver::find(const graph::Node& node) const {
-  return state_->registry.find(operator_name(node));
+  if (const Served* served = state_->registry.find(operator_name(node))) return served;
+  const auto overload = string_overload_of(node);
+  return overload ? state_->registry.find(*overload) : nullptr;
+}
+
+bool Resolver::serves(const graph::Node& node) const {
+  return executor_of(node) != nullptr || state_->registry.find(operator_name(node)) != nullptr;
 }
 
 const Executor* Resolver::executor_of(const graph::Node& node) const {

@@ -29,11 +29,12 @@ class Resolver {
   Resolver(Resolver&&) noexcept;
   ~Resolver();
 
-  /// Null unless a package serves the node, in place of any operator that Rabbet generates.
+  /// Whether a package or an executor serves the node, in place of any operator that Rabbet generates.
+  bool serves(const graph::Node& node) const;
+  /// The package's operator, or else the one that would serve the node on strings, or null.
   const Served* find(const graph::Node& node) const;
   /// Null unless the node has been offered to an executor, and taken. That comes before `find`.
   const Executor* executor_of(const graph::Node& node) const;
-  bool serves(const graph::Node& node) const { return executor_of(node) != nullptr || find(node) != nullptr; }
 
   Assignments& assignments();
   /// The executors that have taken a node.

@@ -31,6 +31,12 @@ std::string operator_name(const graph::Node& node) {
   return node.domain.empty() ? node.op_type : node.domain + "." + node.op_type;
 }
 
+std::optional<std::string> string_overload_of(const graph::Node& node) {
+  if (!node.domain.empty() || !contains(std::array{"Cast", "CastLike", "Equal"}, node.op_type))
+    return std::nullopt;
+  return "rabbet.String" + node.op_type;
+}
+
 Attributes attributes_of(const graph::Node& node) {
   Attributes attributes;
   for (const auto& attribute : node.attributes) {

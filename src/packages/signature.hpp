@@ -10,6 +10,8 @@ namespace rabbet::packages {
 
 /// "TopK" for one of ONNX's own operators, and otherwise such as "com.example.Scale".
 std::string operator_name(const graph::Node& node);
+/// For an operator that is generated for numbers, the name of the package operator that takes strings.
+std::optional<std::string> string_overload_of(const graph::Node& node);
 
 Attributes attributes_of(const graph::Node& node);
 

@@ -6,6 +6,25 @@
 #include "packages/phases.hpp"
 
 namespace rabbet::packages {
+namespace {
+
+struct KernelHost : Host {
+  KernelHost(const std::string& package, StringStore* strings) : Host(package), strings(strings) {}
+
+  StringStore* strings;
+};
+
+const char* keep_string(RabbetKernelContext* context, const char* text, std::size_t size) {
+  auto& host = host_of<KernelHost>(context);
+  const char* kept = nullptr;
+  host.serve([&] {
+    if (host.strings == nullptr) unsupported("making strings outside a model");
+    kept = host.strings->keep({text, size});
+  });
+  return kept;
+}
+
+}  // namespace
 
 TiledCall::TiledCall(const Served& served, tiling::Context context, const tiling::Bytes& compile_info,
                      bool counts)
@@ -30,10 +49,10 @@ TiledCall::TiledCall(const Served& served, tiling::Context context, const tiling
 }
 
 void TiledCall::launch(std::int64_t first_block, std::int64_t end_block, void* const* tensors,
-                       void* workspace) const {
+                       void* workspace, StringStore* strings) const {
   const RabbetCall& call = *call_.get();
   void* const* outputs = tensors + call.input_count;
-  Host host(implementation_.package);
+  KernelHost host(implementation_.package, strings);
   RabbetKernelContext context{
       .struct_size = sizeof context,
       .host = &host,
@@ -46,7 +65,8 @@ void TiledCall::launch(std::int64_t first_block, std::int64_t end_block, void* c
       .data_size = tiling_.data.size(),
       .workspace = static_cast<char*>(workspace),
       .workspace_count = workspace_offsets_.size(),
-      .workspace_offsets = workspace_offsets_.data()};
+      .workspace_offsets = workspace_offsets_.data(),
+      .keep_string = keep_string};
   for (context.block = first_block; context.block < end_block; ++context.block) host.call(kernel_, context);
 }
 

@@ -57,7 +57,7 @@ std::optional<Fault> Context::run(const Runnable& runnable, std::span<const std:
     output.owner = std::move(memory);
   }
   return launch(list, bases_, fresh_seed(this),
-                timeline == nullptr ? nullptr : &timeline->add(*runnable.executable, list));
+                timeline == nullptr ? nullptr : &timeline->add(*runnable.executable, list), &strings);
 }
 
 void Context::trim() {
@@ -80,6 +80,7 @@ ContextPool::Lease ContextPool::lease() {
 }
 
 void ContextPool::Return::operator()(Context* context) const {
+  context->strings.clear();
   const std::scoped_lock lock(pool->mutex_);
   pool->idle_.push_back(context);
   // All of them, since one that served a burst of calls may never be lent again.

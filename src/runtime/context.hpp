@@ -22,6 +22,8 @@ class Context {
 
   /// Room for a guard to write its symbols to.
   std::vector<std::int64_t> symbols;
+  /// Emptied when the call ends.
+  StringStore strings;
 
  private:
   struct Entry {

@@ -17,8 +17,9 @@ using Phase = LaunchList::Phase;
 
 class Run {
  public:
-  Run(const LaunchList& list, std::span<std::byte* const> bases, std::uint64_t seed, Timeline::Run* timed)
-      : list_(list), bases_(bases), seed_(seed), timed_(timed) {}
+  Run(const LaunchList& list, std::span<std::byte* const> bases, std::uint64_t seed, Timeline::Run* timed,
+      StringStore* strings)
+      : list_(list), bases_(bases), seed_(seed), timed_(timed), strings_(strings) {}
 
   void through_phases(const auto& run_phase) {
     auto** pointers = static_cast<void**>(alloca(sizeof(void*) * list_.most_pointers));
@@ -71,7 +72,8 @@ class Run {
     // After a fault the tensors hold stand-ins, which must not reach another process.
     if (const std::scoped_lock lock(mutex_); fault_) return;
     try {
-      list_.launches[launch].package->launch(block.column_begin, block.column_end, tensors, workspace);
+      list_.launches[launch].package->launch(block.column_begin, block.column_end, tensors, workspace,
+                                             strings_);
     } catch (const Error& error) {
       record(launch, {list_.launches[launch].call->package->node, error});
     }
@@ -95,6 +97,7 @@ class Run {
   std::span<std::byte* const> bases_;
   std::uint64_t seed_;
   Timeline::Run* timed_;
+  StringStore* strings_;
   std::mutex mutex_;
   std::optional<Fault> fault_;
   std::size_t faulty_launch_ = 0;
@@ -113,8 +116,8 @@ bool run_together(Run& run, int threads) {
 }  // namespace
 
 std::optional<Fault> launch(const LaunchList& list, std::span<std::byte* const> bases, std::uint64_t seed,
-                            Timeline::Run* timed) {
-  Run run(list, bases, seed, timed);
+                            Timeline::Run* timed, StringStore* strings) {
+  Run run(list, bases, seed, timed, strings);
   if (list.threads == 1 || !run_together(run, list.threads)) {
     run.through_phases([](int parts, const auto& work) {
       for (int part = 0; part < parts; ++part) work(part);

@@ -26,6 +26,14 @@ static const char negation[] =
     "\022\011\012\003\022\001n\012\002\010\002" /* and of shape [n, 2] */
     "\142\003\012\001y";                        /* its output, of no stated type */
 
+/* y = Identity(x), of an optional sequence of strings. */
+static const char passing[] =
+    "\010\012\102\002\020\025"
+    "\072\052"
+    "\012\020\012\001x\022\001y\042\010Identity"
+    "\132\021\012\001x\022\014\112\012\012\010\042\006\012\004\012\002\010\010"
+    "\142\003\012\001y";
+
 static const RabbetOptions no_cache = {.struct_size = sizeof(RabbetOptions), .threads = 1, .cache_dir = ""};
 static const float numbers[] = {1, 2, 3, 4, 5, 6};
 static const int64_t three_by_two[] = {3, 2};
@@ -94,7 +102,7 @@ static void refuses_bad_calls(const RabbetModel* model) {
     const char* words;
   } cases[] = {
       {{0, RABBET_F32, 2, three_by_two, NULL, numbers}, "struct_size"},
-      {{size, 8, 2, three_by_two, NULL, numbers}, "dtype of an input is 8"},
+      {{size, 14, 2, three_by_two, NULL, numbers}, "dtype of an input is 14"},
       {{size, RABBET_I32, 2, three_by_two, NULL, numbers}, "input 'x': expected float32"},
       {{size, RABBET_F32, 1, three_by_two, NULL, numbers}, "input 'x': expected rank 2"},
       {{size, RABBET_F32, 2, (const int64_t[]){-1, 2}, NULL, numbers}, "negative size"},
@@ -141,6 +149,39 @@ static void serves_older_and_newer_headers(void) {
   rabbet_free_model(model);
 }
 
+static void passes_strings_sequences_and_optionals(void) {
+  RabbetModel* model = NULL;
+  CHECK(rabbet_load_bytes(passing, sizeof(passing) - 1, &no_cache, &model) == RABBET_OK);
+  const RabbetTensorInfo* info = rabbet_input(model, 0);
+  CHECK(info->dtype == RABBET_UTF8 && info->is_sequence && info->is_optional);
+
+  char word[] = "word";
+  const char* texts[] = {word, NULL};
+  const int64_t two = 2;
+  const RabbetTensor strings = {sizeof(RabbetTensor), RABBET_UTF8, 1, &two, NULL, texts};
+  const RabbetTensor* items[] = {&strings, &strings};
+  const RabbetTensor sequence = {sizeof(RabbetTensor), RABBET_SEQUENCE, 1, &two, NULL, items};
+  RabbetResults* once = NULL;
+  RabbetResults* twice = NULL;
+  CHECK(run(model, &sequence, &once) == RABBET_OK);
+  word[0] = 'x';
+  CHECK(run(model, rabbet_result(once, 0), &twice) == RABBET_OK);
+  rabbet_free_results(once);
+  const RabbetTensor* y = rabbet_result(twice, 0);
+  CHECK(y->dtype == RABBET_SEQUENCE && y->shape[0] == 2);
+  const char* const* last = ((const RabbetTensor* const*)y->data)[1]->data;
+  CHECK(strcmp(last[0], "word") == 0 && strcmp(last[1], "") == 0);
+  rabbet_free_results(twice);
+
+  const RabbetTensor nothing = {.struct_size = sizeof(RabbetTensor), .dtype = RABBET_NOTHING};
+  CHECK(run(model, &nothing, &once) == RABBET_OK && rabbet_result(once, 0)->dtype == RABBET_NOTHING);
+  rabbet_free_results(once);
+  items[1] = &matrix;
+  CHECK_FAILS(run(model, &sequence, &once), RABBET_INVALID_INPUT, "expected items of string, got float32");
+  CHECK_FAILS(run(model, &strings, &once), RABBET_INVALID_INPUT, "expected sequence, got string");
+  rabbet_free_model(model);
+}
+
 int main(void) {
   RabbetModel* model = NULL;
   CHECK(load(&no_cache, &model) == RABBET_OK);
@@ -150,6 +191,7 @@ int main(void) {
   refuses_bad_calls(model);
   refuses_bad_loads(model);
   serves_older_and_newer_headers();
+  passes_strings_sequences_and_optionals();
 
   RabbetResults* outliving = NULL;
   CHECK(run(model, &matrix, &outliving) == RABBET_OK);

@@ -82,9 +82,8 @@ def test_a_graph_that_breaks_a_rule(body, message):
 @pytest.mark.parametrize(
     ("declared", "message"),
     [
-        ("string[2]", "string"),
         ("complex64", "complex64"),
-        ("seq(float[2])", "a sequence"),
+        ("seq(seq(float[2]))", "a sequence or an optional within another"),
         ("map(int64, float)", "a map"),
         (f"float{[1] * 13}", "13 axes"),
     ],

@@ -1,31 +1,55 @@
-"""The node cases of the installed onnx. Each passes, is a known miss, or uses what the docs do not list."""
+"""The node cases of the installed onnx. Each passes, or has an operator that the docs do not list."""
 
-import re
 import warnings
 
 import numpy as np
 import onnx
+import onnxruntime
 import pytest
 from onnx.backend.test.case.node import collect_testcases
+from onnx.reference import ReferenceEvaluator
 
 import rabbet
 from node_models import assert_close, documented_operators
 from rabbet import onnx_backend
-from text_models import DTYPES
 
 with warnings.catch_warnings():
     warnings.simplefilter("ignore")
     CASES = collect_testcases()
 
 OPERATORS = documented_operators()
-ELEMENT_TYPES = {onnx.helper.np_dtype_to_tensor_dtype(dtype) for dtype in DTYPES}
 
-KNOWN_MISSES = {
-    r"test_logsoftmax_small_log_probability_.*_expanded(_ver18)?": "the graph's own sum loses the result",
-    r"test_geglu(_approximate_none|_float16)?(_expanded)?": "1 + erf(x) magnifies the last bit of erf",
-    r"test_dft_inverse(_opset19)?": "it expects NumPy's rounding error where the exact result is 0",
-    r"test_attention_4d_causal_fp16_expanded": "it expects rounding at each step of the softmax",
-    r"test_averagepool_3d_.*_pad_is_1_ceil_mode_is_True": "it counts the taps past the padding",
+
+def inverse_transform_in_float64(case, inputs):
+    """The case expects 2e-7, which is the rounding of a float32 transform, where the result is 0."""
+    y = np.fft.ifft(inputs[0].astype("float64").view("complex128"), axis=1)
+    return y.view("float64")
+
+
+def attention_in_float64(case, inputs):
+    """The case expects the rounding of each step to float16."""
+    q, k, v = (x.astype("float64") for x in inputs)
+    powers = np.tril(np.exp(q @ k.swapaxes(2, 3) / np.sqrt(q.shape[3])))
+    return powers / powers.sum(3, keepdims=True) @ v
+
+
+def plain_average(case, inputs):
+    """The node has no padding to include, yet the case counts zeros where `ceil_mode` overhangs the input."""
+    model = onnx.ModelProto.FromString(case.model.SerializeToString())
+    [flag] = [a for a in model.graph.node[0].attribute if a.name == "count_include_pad"]
+    flag.i = 0
+    [y] = ReferenceEvaluator(model).run(None, {"x": inputs[0].astype("float64")})
+    [peer] = onnxruntime.InferenceSession(case.model.SerializeToString()).run(None, {"x": inputs[0]})
+    np.testing.assert_allclose(peer, y, case.rtol, case.atol)
+    return y
+
+
+# The cases whose expected output, where Rabbet misses it, is further from the exact one than Rabbet's.
+EXACT = {
+    "test_dft_inverse": inverse_transform_in_float64,
+    "test_dft_inverse_opset19": inverse_transform_in_float64,
+    "test_attention_4d_causal_fp16_expanded": attention_in_float64,
+    "test_averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True": plain_average,
 }
 
 
@@ -37,12 +61,7 @@ def all_nodes(graph):
 
 
 def is_supported(case):
-    if case.name == "test_scan_sum":  # Scan as it was in opset 8.
-        return False
-    graph = case.model.graph
-    return all((node.domain, node.op_type) in OPERATORS for node in all_nodes(graph)) and all(
-        value.type.tensor_type.elem_type in ELEMENT_TYPES for value in [*graph.input, *graph.output]
-    )
+    return all((node.domain, node.op_type) in OPERATORS for node in all_nodes(case.model.graph))
 
 
 def is_random(case):
@@ -50,45 +69,69 @@ def is_random(case):
     return case.name.startswith(("test_bernoulli", "test_training_dropout")) and "zero_ratio" not in case.name
 
 
-def as_arrays(values):
-    return [
-        onnx.numpy_helper.to_array(x) if isinstance(x, onnx.TensorProto) else np.asarray(x) for x in values
-    ]
+def as_value(x):
+    if x is None or isinstance(x, list):
+        return x and [as_value(item) for item in x]
+    array = onnx.numpy_helper.to_array(x) if isinstance(x, onnx.TensorProto) else np.asarray(x)
+    return array.astype(object) if array.dtype.kind == "U" else array
 
 
-def with_open_sizes(model):
-    model = onnx.ModelProto.FromString(model.SerializeToString())
-    for value in [*model.graph.input, *model.graph.output]:
-        for size in value.type.tensor_type.shape.dim:
+def open_sizes(declared):
+    kind = declared.WhichOneof("value")
+    if kind in ("sequence_type", "optional_type"):
+        open_sizes(getattr(declared, kind).elem_type)
+    elif kind == "tensor_type":
+        for size in declared.tensor_type.shape.dim:
             size.Clear()
-    return model
 
 
-def parameter(case):
-    reasons = [reason for names, reason in KNOWN_MISSES.items() if re.fullmatch(names, case.name)]
-    marks = [pytest.mark.xfail(reason=reason, raises=AssertionError) for reason in reasons]
-    return pytest.param(case, id=case.name, marks=marks)
+def prepare(case, sizes):
+    model = onnx.ModelProto.FromString(case.model.SerializeToString())
+    if sizes == "open":
+        for value in [*model.graph.input, *model.graph.output]:
+            open_sizes(value.type)
+    return onnx_backend.prepare(model, threads=1)
 
 
-def cases(supported):
-    return [parameter(case) for case in CASES if is_supported(case) == supported]
+def cases(wanted):
+    return [pytest.param(case, id=case.name) for case in CASES if wanted(case)]
 
 
 @pytest.mark.parametrize("sizes", ["fixed", "open"])
-@pytest.mark.parametrize("case", cases(supported=True))
+@pytest.mark.parametrize("case", cases(lambda case: is_supported(case) and case.name not in EXACT))
 def test_passes(case, sizes):
-    model = onnx_backend.prepare(case.model if sizes == "fixed" else with_open_sizes(case.model), threads=1)
+    model = prepare(case, sizes)
     for inputs, expected in case.data_sets:
-        for ours, theirs in zip(model.run(inputs), as_arrays(expected), strict=True):
+        for ours, theirs in zip(model.run(inputs), map(as_value, expected), strict=True):
             if is_random(case):
                 assert (ours.dtype, ours.shape) == (theirs.dtype, theirs.shape)
             else:
                 # The rule of onnx's own runner, since bfloat16 is coarser than the cases' tolerance.
-                rtol = max(case.rtol, 2**-6) if theirs.dtype.name == "bfloat16" else case.rtol
-                assert_close([ours], [theirs], rtol, case.atol)
+                is_coarse = isinstance(theirs, np.ndarray) and theirs.dtype.name == "bfloat16"
+                assert_close([ours], [theirs], max(case.rtol, 2**-6) if is_coarse else case.rtol, case.atol)
 
 
-@pytest.mark.parametrize("case", cases(supported=False))
+@pytest.mark.parametrize("sizes", ["fixed", "open"])
+@pytest.mark.parametrize("case", cases(lambda case: case.name in EXACT))
+def test_is_nearer_to_the_exact_result_than_the_case(case, sizes):
+    [(inputs, [theirs])] = case.data_sets
+    [ours] = prepare(case, sizes).run(inputs)
+    exact = EXACT[case.name](case, inputs)
+    assert_close([ours], [exact.astype(theirs.dtype)], case.rtol, case.atol)
+    disputed = ~np.isclose(ours.astype("float64"), theirs, case.rtol, case.atol)
+    assert (abs(ours - exact) < abs(theirs - exact))[disputed].all()
+
+
+@pytest.mark.parametrize("case", cases(lambda case: not is_supported(case)))
 def test_is_refused(case):
     with pytest.raises(rabbet.UnsupportedError):
         onnx_backend.run_model(case.model, case.data_sets[0][0])
+
+
+def test_only_training_classical_models_and_images_are_refused():
+    lacking = {(n.domain, n.op_type) for case in CASES for n in all_nodes(case.model.graph)} - OPERATORS
+    assert {domain or name for domain, name in lacking} <= {
+        "ai.onnx.ml",
+        "ai.onnx.preview.training",
+        "ImageDecoder",
+    }

@@ -5,7 +5,7 @@ import pytest
 
 import rabbet
 from node_models import Node, assert_close, floats
-from text_models import assert_same, load
+from text_models import assert_same, load, parse
 
 
 def result(*arguments, **attributes):
@@ -135,6 +135,28 @@ def test_negative_steps():
 def test_64_bit_integers_are_exact():
     assert result("Add", np.array([5 * 10**9 + 1]), np.array([3 * 10**9])).tolist() == [8 * 10**9 + 1]
     assert result("Pow", np.array([3]), np.array([39])).tolist() == [3**39]
+
+
+def test_a_domain_that_is_imported_and_not_used_does_not_matter():
+    model = parse("g (float[n] x) => (float[n] y) { y = Neg(x) }")
+    model.opset_import.add(domain="ai.onnx.ml", version=5)
+    x = floats(3)
+    assert_same(load(model).run({"x": x})["y"], -x)
+
+
+@pytest.mark.parametrize("peak_axis", [0, 1])
+def test_a_spelled_out_log_sum_keeps_its_meaning_whichever_maximum_is_taken_off(peak_axis):
+    model = load(f"""g (float[n, n] x) => (float[n, 1] y)
+        <int64[1] peaks = {{{peak_axis}}}, int64[1] rows = {{1}}> {{
+        peak = ReduceMax(x, peaks)
+        shifted = Sub(x, peak)
+        powers = Exp(shifted)
+        total = ReduceSum(powers, rows)
+        y = Log(total)
+    }}""")
+    x = np.array([[0, -20], [-30, -50]], "float32")
+    exact = np.log(np.exp(x.astype("float64") - x.max(peak_axis, keepdims=True)).sum(1, keepdims=True))
+    assert_close([model.run({"x": x})["y"]], [exact.astype("float32")], atol=0)
 
 
 def test_a_variance_is_not_lost_beside_a_large_mean():

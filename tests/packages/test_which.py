@@ -83,6 +83,20 @@ def test_damaged_libraries_are_reported_without_a_crash(tree, build, command):
     assert len(report["problems"]) > 100
 
 
+BUILT_IN = [
+    *[
+        "NonMaxSuppression",
+        "RegexFullMatch",
+        "StringConcat",
+        "StringNormalizer",
+        "TfIdfVectorizer",
+        "TopK",
+        "Unique",
+    ],
+    *[f"rabbet.String{name}" for name in ["Cast", "CastLike", "Equal", "SplitCounts", "SplitParts"]],
+]
+
+
 def test_packages_are_listed_in_order(tree, build, command):
     tree.fill(b=build.vendor(), a=build.vendor(NAME='"Relu"'))
     tree.install("a", build.tiler(100), "op_tiling/liboptiling.so")
@@ -90,7 +104,7 @@ def test_packages_are_listed_in_order(tree, build, command):
     assert [(each["name"], each["operators"], each["tilings"]) for each in listed[:-1]] == [
         ("b", ["local.Offset"], []),
         ("a", ["Relu"], ["local.Offset"]),
-        ("built-in", ["NonMaxSuppression", "TopK", "Unique"], []),
+        ("built-in", BUILT_IN, []),
     ]
     assert listed[-1]["name"] == "mpi"
 

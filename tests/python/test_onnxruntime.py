@@ -71,6 +71,28 @@ def test_names_each_type(ort, dtype):
     assert (value.data_type(), value.element_type()) == (name, number)
 
 
+def test_takes_strings_sequences_and_optionals(ort):
+    model = parse("""g (string[n] words, seq(float[2]) list, optional(float[2]) maybe, float8e5m2[2] unused)
+        => (string[n] twice, seq(float[2]) same, bool given) {
+        twice = StringConcat(words, words)
+        same = Identity(list)
+        given = OptionalHasElement(maybe)
+    }""")
+    assert [(x.type, x.shape) for x in ort.InferenceSession(model.SerializeToString()).get_inputs()] == [
+        ("tensor(string)", ["n"]),
+        ("seq(tensor(float))", []),
+        ("optional(tensor(float))", [2]),
+        ("tensor(float8e5m2)", [2]),
+    ]
+    del model.graph.input[-1]
+    x = sample("float32", [2])
+    feed = {"words": ["a", "字"], "list": [x, x]}
+    twice, same, given = ort.InferenceSession(model.SerializeToString()).run(None, feed)
+    assert_same(twice, np.array(["aa", "字字"], object))
+    assert [item.tolist() for item in same] == [[0, 1], [0, 1]]
+    assert not given
+
+
 @pytest.mark.parametrize("names", [None, [], ["twice"], ["twice", "y", "twice"]], ids=str)
 def test_gives_the_outputs_asked_for(session, names):
     expected = {"y": 3 * X, "twice": np.array(6)}

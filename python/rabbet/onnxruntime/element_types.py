@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from rabbet.onnxruntime import errors
+from rabbet.signature import TensorInfo
 
 _NUMBERS = {
     "float32": 1,
@@ -23,12 +24,27 @@ _NUMBERS = {
     "bfloat16": 16,
 }
 _NAMES = {number: name for name, number in _NUMBERS.items()}
+_SPELLINGS = {
+    None: "undefined",
+    "float32": "float",
+    "float64": "double",
+    "object": "string",
+    "float8_e8m0fnu": "float8e8m0",
+    "float6_e2m3fn": "float6e2m3",
+    "float6_e3m2fn": "float6e3m2",
+    "float4_e2m1fn": "float4e2m1",
+}
 
 
 def type_string(numpy_name: str | None) -> str:
     """Such as "tensor(float)"."""
-    name = {"float32": "float", "float64": "double", None: "undefined"}.get(numpy_name, numpy_name)
-    return f"tensor({name})"
+    return f"tensor({_SPELLINGS.get(numpy_name, str(numpy_name).replace('_', ''))})"
+
+
+def declared_type(info: TensorInfo) -> str:
+    """Such as "optional(seq(tensor(float)))"."""
+    inner = f"seq({type_string(info.dtype)})" if info.is_sequence else type_string(info.dtype)
+    return f"optional({inner})" if info.is_optional else inner
 
 
 def onnx_number(dtype: np.dtype[Any]) -> int:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 import rabbet
 from rabbet.onnxruntime import errors
 from rabbet.onnxruntime.binding import IOBinding
-from rabbet.onnxruntime.element_types import type_string
+from rabbet.onnxruntime.element_types import declared_type
 from rabbet.onnxruntime.environment import CPU_PROVIDER
 from rabbet.onnxruntime.options import RunOptions, SessionOptions
 from rabbet.onnxruntime.values import OrtValue
@@ -36,14 +36,17 @@ class ModelMetadata:
 
 
 def _arguments(infos: list[rabbet.TensorInfo]) -> list[NodeArg]:
-    return [NodeArg(info.name, type_string(info.dtype), list(info.shape or ())) for info in infos]
+    return [
+        NodeArg(info.name, declared_type(info), [] if info.is_sequence else list(info.shape or ()))
+        for info in infos
+    ]
 
 
 def _as_array(value: list[Any] | OrtValue, declared: rabbet.TensorInfo) -> NDArray[Any]:
     if isinstance(value, OrtValue):
         return value.numpy()
     try:
-        return np.array(value, declared.dtype)
+        return np.array(value, object if declared.dtype == "string" else declared.dtype)
     except (TypeError, ValueError, OverflowError) as error:
         raise RuntimeError(f"input {declared.name!r} is not a tensor of {declared.dtype}: {error}") from None
 
@@ -108,7 +111,7 @@ class InferenceSession:
         output_names: Sequence[str] | None,
         input_feed: Mapping[str, Any],
         run_options: RunOptions | None = None,
-    ) -> list[NDArray[Any]]:
+    ) -> list[Any]:
         if run_options is not None and run_options.terminate:
             raise errors.Fail("the call is refused because RunOptions.terminate is set")
         # A feed of arrays goes straight to the engine, which refuses any other before it computes.
@@ -145,5 +148,5 @@ class InferenceSession:
         return {
             info.name: _as_array(feed[info.name], info)
             for info in self._inputs
-            if info.name in feed and isinstance(feed[info.name], list | OrtValue)
+            if info.name in feed and not info.is_sequence and isinstance(feed[info.name], list | OrtValue)
         }

@@ -46,21 +46,21 @@ Val log(Val x) {
   return select((x > 0) & (x < infinity), result, special);
 }
 
-/// x p(x^2) / q(x^2), for an odd function that has reached 1 at `limit`.
-Val saturating(Val x, double limit, std::initializer_list<double> p, std::initializer_list<double> q) {
-  x = clamp(x, -limit, limit);
-  return clamp(x * polynomial(x * x, p) / polynomial(x * x, q), -1, 1);
-}
-
 Val tanh(Val x) {
-  return saturating(x, 9.5, {1.3354745e-08, 2.0609148e-05, 3.4955924e-03, 1.338103e-01, 1},
-                    {7.776594e-07, 3.2856417e-04, 2.5876999e-02, 4.6714345e-01, 1});
+  x = clamp(x, -9.5, 9.5);
+  const Val above = polynomial(x * x, {1.3354745e-08, 2.0609148e-05, 3.4955924e-03, 1.338103e-01, 1});
+  const Val below = polynomial(x * x, {7.776594e-07, 3.2856417e-04, 2.5876999e-02, 4.6714345e-01, 1});
+  return clamp(x * above / below, -1, 1);
 }
 
+/// 1 - (1 - q)^8, for a polynomial q. Each squaring damps the errors before it as the result nears 1, and
+/// that is where GELU's 1 + erf(x) has only the last bits left.
 Val erf(Val x) {
-  return saturating(x, 4.125,
-                    {2.0872283e-06, 2.8534065e-04, 3.7055027e-03, 5.2571647e-02, 1.8876873e-01, 1.1283791},
-                    {3.8498187e-05, 1.1512657e-03, 1.4848235e-02, 1.1346797e-01, 5.006248e-01, 1});
+  const Val size = min(apply(Op::Abs, {x}), 4);
+  Val q = size * polynomial(size, {4.8422235e-06, -8.920881e-05, 5.138656e-04, -1.87997e-04, -6.5881917e-03,
+                                   2.0886986e-03, 6.963041e-02, 1.4104739e-01});
+  for (int squaring = 0; squaring < 3; ++squaring) q = fma(q, like(q, 1) - q, q);
+  return bitcast(bitcast(q, DType::I32) | (bitcast(x, DType::I32) & INT32_MIN), DType::F32);
 }
 
 Val sin_or_cos(Op op, Val x) {

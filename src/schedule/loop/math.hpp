@@ -4,7 +4,8 @@
 // and subnormal numbers behave as in the C library. The largest errors, in units in the last place:
 //
 //   exp, log, sin, cos   2
-//   tanh, erf            7
+//   erf                  5, and 1 where |x| > 2
+//   tanh                 7
 
 #include "schedule/loop/builder.hpp"
 
