@@ -20,6 +20,8 @@ add_link_options(-Wl,--build-id=sha1) # The disk cache tells builds apart by it.
 find_package(fmt REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(Threads REQUIRED)
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI COMPONENTS CXX) # Without it, all but the MPI executor is built.
 include(cmake/layers.cmake)
 include(cmake/llvm.cmake)
 
@@ -49,7 +51,7 @@ add_library(rabbet SHARED $<TARGET_OBJECTS:rabbet_api> $<TARGET_OBJECTS:rabbet_b
 target_include_directories(rabbet PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(rabbet PRIVATE rabbet_api)
 target_compile_features(rabbet PUBLIC cxx_std_20)
-if(TARGET rabbet_mpi)
+if(MPI_FOUND)
   add_dependencies(rabbet rabbet_mpi) # It is loaded, never linked.
 endif()
 

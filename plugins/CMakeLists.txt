@@ -5,9 +5,7 @@ target_include_directories(rabbet_builtin PRIVATE ${PROJECT_SOURCE_DIR}/include)
 find_library(re2_library re2 REQUIRED)
 target_link_libraries(rabbet_builtin PRIVATE ${re2_library})
 
-# Rabbet looks for it beside librabbet.so. Without MPI's headers, all else still builds.
-set(MPI_CXX_SKIP_MPICXX ON)
-find_package(MPI COMPONENTS CXX)
+# Rabbet looks for it beside librabbet.so.
 if(MPI_FOUND)
   file(GLOB sources CONFIGURE_DEPENDS mpi/*.cpp)
   add_library(rabbet_mpi MODULE ${sources})
