@@ -1,6 +1,6 @@
 """Embeds a data set of texts with all-MiniLM-L6-v2, on Ray Data's workers.
 
-usage: ray_embeddings.py [TEXT_FILE...]    (pip install 'ray[data]' huggingface_hub tokenizers)
+usage: ray_embeddings.py [TEXT_FILE...]    (pip install 'ray[data]' huggingface_hub 'tokenizers<1')
 
 The driver loads the model and calls it once. Ray pickles it for each worker, which finds its code and its
 packed weights in the disk cache: no worker compiles, and those of one machine share the weights' pages.

@@ -27,10 +27,7 @@ Exchange::Exchange(Job& job, const RabbetCollective& collective)
 
 void Exchange::run(const RabbetLaunchContext& context) {
   const Watchdog::Wait wait(job_.watchdog(), &collective_);
-  if (collective_.kind == RABBET_RECEIVE) return receive(context.outputs[0]);
-  if (collective_.kind == RABBET_SEND)
-    return check(
-        MPI_Send(context.inputs[0], total_, type_, peer_in_job(), job_.tag_for(signature_), job_.mail()));
+  if (is_point_to_point(collective_)) return run_with_peer(context);
   if (group_ == nullptr) {
     operation_ = operation_for(collective_.reduction, collective_.dtype);
     group_ = &job_.group(values_of(collective_.group));
@@ -59,26 +56,15 @@ int Exchange::run_in_group(const void* input, void* output) const {
   }
 }
 
-/// It takes the peer's next message, whatever that is, and looks at it before it lets it into the buffer.
-void Exchange::receive(void* output) const {
-  MPI_Message message = MPI_MESSAGE_NULL;
-  MPI_Status status{};
-  int count = 0;
-  check(MPI_Mprobe(peer_in_job(), MPI_ANY_TAG, job_.mail(), &message, &status));
-  check(MPI_Get_count(&status, type_, &count));
-  if (count == total_ && status.MPI_TAG == job_.tag_for(signature_))
-    return check(MPI_Mrecv(output, count, type_, &message, MPI_STATUS_IGNORE));
-
-  // Taken all the same, so that the sender does not wait.
-  MPI_Count bytes = 0;
-  check(MPI_Get_elements_x(&status, MPI_BYTE, &bytes));
-  if (bytes <= INT_MAX) {
-    std::vector<std::byte> discarded(bytes);
-    MPI_Mrecv(discarded.data(), static_cast<int>(bytes), MPI_BYTE, &message, MPI_STATUS_IGNORE);
+void Exchange::run_with_peer(const RabbetLaunchContext& context) const {
+  const Mailbox::Envelope envelope{static_cast<int>(collective_.group.values[collective_.peer]),
+                                   mix(signature_, job_.failures()), type_, total_};
+  if (collective_.kind == RABBET_SEND) return job_.mailbox().send(envelope, context.inputs[0]);
+  if (const auto bytes = job_.mailbox().receive(envelope, context.outputs[0])) {
+    plugin::fail(RABBET_INVALID_INPUT, "the ranks disagree: rank ", job_.rank(), " is at ",
+                 describe(collective_), ", which has sent ", *bytes,
+                 " bytes of another shape or dtype, or has had other failed calls");
   }
-  plugin::fail(RABBET_INVALID_INPUT, "the ranks disagree: rank ", job_.rank(), " is at ",
-               describe(collective_), ", which has sent ", bytes,
-               " bytes of another shape or dtype, or has had other failed calls");
 }
 
 }  // namespace rabbet::mpi

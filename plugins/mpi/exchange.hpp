@@ -13,8 +13,7 @@ class Exchange {
 
  private:
   int run_in_group(const void* input, void* output) const;
-  void receive(void* output) const;
-  int peer_in_job() const { return static_cast<int>(collective_.group.values[collective_.peer]); }
+  void run_with_peer(const RabbetLaunchContext& context) const;
 
   Job& job_;
   const RabbetCollective& collective_;

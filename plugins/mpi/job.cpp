@@ -5,7 +5,6 @@
 #include <cstdlib>
 
 #include "rabbet/plugin.hpp"
-#include "signature.hpp"
 
 namespace rabbet::mpi {
 namespace {
@@ -52,11 +51,7 @@ void Job::start() {
   // Communicators of our own keep these messages apart from the program's.
   check(MPI_Comm_dup(MPI_COMM_WORLD, &world_));
   check(MPI_Comm_set_errhandler(world_, MPI_ERRORS_RETURN));
-  check(MPI_Comm_dup(world_, &mail_));
-  int* largest_tag = nullptr;
-  int is_there = 0;
-  check(MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, static_cast<void*>(&largest_tag), &is_there));
-  largest_tag_ = *largest_tag;
+  mailbox_.emplace(world_);
   check(MPI_Comm_rank(world_, &rank_));
   check(MPI_Comm_size(world_, &rank_count_));
   watchdog_.set_rank(rank_);
@@ -64,10 +59,6 @@ void Job::start() {
 
 Group& Job::group(std::span<const std::int64_t> members) {
   return groups_.try_emplace({members.begin(), members.end()}, world_, members).first->second;
-}
-
-int Job::tag_for(std::uint64_t signature) const {
-  return static_cast<int>(static_cast<std::uint32_t>(mix(signature, failures_) >> 32) % largest_tag_);
 }
 
 void Job::enter() {

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "group.hpp"
+#include "mailbox.hpp"
 #include "watchdog.hpp"
 
 namespace rabbet::mpi {
@@ -22,9 +23,7 @@ class Job {
   /// Made when it is first asked for, which all its members must do together.
   Group& group(std::span<const std::int64_t> members);
 
-  /// For sends and receives, whose tag is their signature.
-  MPI_Comm mail() const { return mail_; }
-  int tag_for(std::uint64_t signature) const;
+  Mailbox& mailbox() { return *mailbox_; }
 
   /// Around a call of a model.
   void enter();
@@ -39,10 +38,9 @@ class Job {
 
   Watchdog watchdog_;
   MPI_Comm world_ = MPI_COMM_NULL;
-  MPI_Comm mail_ = MPI_COMM_NULL;
+  std::optional<Mailbox> mailbox_;
   int rank_ = 0;
   int rank_count_ = 0;
-  int largest_tag_ = 0;
   bool serves_only_main_thread_ = false;
   std::map<std::vector<std::int64_t>, Group> groups_;
   std::atomic<bool> is_in_call_ = false;

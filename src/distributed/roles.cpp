@@ -56,6 +56,12 @@ std::optional<Product> as_product(const Node& node, const Matrices& weights) {
       .depth_axis = depth_axis, .depth = shape->second[depth_axis], .columns = shape->second[1 - depth_axis]};
 }
 
+/// It has products of its own inside, which only ever feed another.
+bool is_fused_attention(const Node& node) {
+  return node.domain == "com.microsoft" && node.op_type == "Attention" && !node.outputs.empty() &&
+         node.outputs.front() != graph::absent;
+}
+
 /// Where the elements of a value go, up to the next products with weights.
 struct Reach {
   void merge(const Reach& other) {
@@ -112,11 +118,13 @@ std::map<std::int32_t, Product> find_products(const graph::Model& model) {
   const std::vector<Reach> reaches = find_reaches(model, nodes, products);
   for (const Node* node : nodes) {
     const auto product = products.find(node->id);
-    if (product == products.end() || product->second.role == Role::Sums) continue;
+    const bool is_product = product != products.end();
+    if (is_product ? product->second.role == Role::Sums : !is_fused_attention(*node)) continue;
     const Reach& reach = reaches[node->outputs.front()];
     if (reach.products.size() == 1) products[*reach.products.begin()].role = Role::Sums;
     // A product that nothing needs gets no collective, which would keep it alive.
-    if (reach.products.size() <= 1 && !reach.is_needed_whole) product->second.role = Role::Feeds;
+    if (is_product && reach.products.size() <= 1 && !reach.is_needed_whole)
+      product->second.role = Role::Feeds;
   }
   return products;
 }

@@ -23,7 +23,7 @@ GraphIndex index_of(graph::Model model, const Settings& settings) {
     packages.assignments().load_for("rabbet.AllReduce");
     if (!distributed::split_weights(model, packages.place()))
       settings.log.warn(
-          fmt::format("{} has no matrix product with weights, so each rank computes all of it", model.label));
+          fmt::format("{} has no MatMul or Gemm with weights, so each rank computes all of it", model.label));
   }
   distributed::assign_and_order(model, packages);
   return GraphIndex(std::move(model), std::move(packages));

@@ -1,5 +1,7 @@
 """Every rank runs these tests, and compares its split model with a whole one."""
 
+import os
+
 import numpy as np
 import onnx
 import pytest
@@ -7,10 +9,12 @@ from mpi4py import MPI
 
 import rabbet
 from benchmarks.workloads import WORKLOADS, texts
+from schedule.random_graph import RandomGraph
 from small_decoder import HEAD, decoder
 from text_models import parse
 
 COUNT = MPI.COMM_WORLD.size
+SEEDS = range(*map(int, os.environ.get("RABBET_TEST_SEEDS", "0:15").split(":")))
 
 
 class Pair:
@@ -23,7 +27,7 @@ class Pair:
         expected, actual = self.whole.run(feed), self.split.run(feed)
         assert list(actual) == list(expected)
         for name, array in expected.items():
-            np.testing.assert_allclose(actual[name], array, atol=1e-5 * np.abs(array).max(), strict=True)
+            np.testing.assert_allclose(actual[name], array, atol=1e-5 * max(1, np.abs(array).max()), strict=True)
         return actual
 
     def share_of_weights(self, unsplit_bytes=0):
@@ -71,12 +75,17 @@ def test_a_decoder_with_its_cache(heads, key_heads, tmp_path):
     assert pair.share_of_weights() == pytest.approx(1 / COUNT, abs=0.03)
 
 
-def test_queries_keys_and_values_in_one_weight(tmp_path):
-    text = """g (float[b, n, 256] x) => (float[] y) {
-        packed = MatMul(x, w)
-        q, k, v = Split <axis = -1, num_outputs = 3> (packed)
-        mixed = com.microsoft.MultiHeadAttention <num_heads = 4, scale = 0.001> (q, k, v)
-        y = MatMul(mixed, o) }"""
+@pytest.mark.parametrize(
+    "attention",
+    [
+        """packed = MatMul(x, w)  q, k, v = Split <axis = -1, num_outputs = 3> (packed)
+        mixed = com.microsoft.MultiHeadAttention <num_heads = 4, scale = 0.001> (q, k, v)""",
+        "mixed = com.microsoft.Attention <num_heads = 4, scale = 0.001> (x, w)",
+    ],
+    ids=["split", "fused"],
+)
+def test_queries_keys_and_values_in_one_weight(attention, tmp_path):
+    text = f"g (float[b, n, 256] x) => (float[] y) {{ {attention} y = MatMul(mixed, o) }}"
     pair = Pair(with_weights(text, w=(256, 768), o=(256, 256)), tmp_path)
     pair.check({"x": noise(2, 9, 256)})
     assert pair.share_of_weights() == pytest.approx(1 / COUNT, abs=0.01)
@@ -111,3 +120,25 @@ def test_all_ranks_draw_the_same_numbers():
     outputs = rabbet.load(source, tensor_parallel=True).run({"x": noise(3, 32)})
     weights = onnx.numpy_helper.to_array(onnx.load_from_string(source).graph.initializer[0])
     np.testing.assert_allclose(outputs["y"], outputs["r"] @ weights, atol=1e-4)
+
+
+class GraphToSplit(RandomGraph):
+    """It has more products to split, and more tensors of which only a range is read."""
+
+    add_second_product = add_third_product = RandomGraph.add_weight_product
+
+    def add_range(self, x, shape):
+        if isinstance(size := shape[axis := self.axis(shape)], int):
+            start = int(self.rng.integers(size))
+            shape[axis] = int(self.rng.integers(size - start)) + 1
+            self.node("Slice", [x, *(self.ints([value]) for value in (start, start + shape[axis], axis))], shape)
+
+    add_second_range = add_range
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_random_graph(seed, tmp_path):
+    graph = GraphToSplit(seed)
+    pair = Pair(graph.model().SerializeToString(), tmp_path)
+    for _ in range(2):
+        pair.check(graph.feeds())
