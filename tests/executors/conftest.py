@@ -15,6 +15,7 @@ def mpirun(tmp_path, monkeypatch):
     """Gives a function that starts a command on some ranks. A job that hangs fails the test."""
     monkeypatch.setenv("PYTHONPATH", f"{ROOT}/build/dev/python:{ROOT}/tests:{ROOT}")
     monkeypatch.setenv("RABBET_NUM_THREADS", "1")
+    monkeypatch.setenv("RABBET_MPI_TIMEOUT", "180")
     monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
 
     def run(ranks, *command, fails=False, flags=(), inside=(), **settings):

@@ -36,7 +36,7 @@ def script(mpirun, tmp_path):
     return run
 
 
-# Loading waits for the other rank and compiles nothing, so it has more time than the calls then get.
+# The ranks start, and make calls until the next is predicted. Only then is the time-out made short.
 WARM = """
 model = load(timeout=100)
 call(), call(), call(), call(), call(), call()

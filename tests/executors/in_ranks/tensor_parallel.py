@@ -27,7 +27,9 @@ class Pair:
         expected, actual = self.whole.run(feed), self.split.run(feed)
         assert list(actual) == list(expected)
         for name, array in expected.items():
-            np.testing.assert_allclose(actual[name], array, atol=1e-5 * max(1, np.abs(array).max()), strict=True)
+            np.testing.assert_allclose(
+                actual[name], array, atol=1e-5 * max(1, np.abs(array).max()), strict=True
+            )
         return actual
 
     def share_of_weights(self, unsplit_bytes=0):
@@ -131,7 +133,9 @@ class GraphToSplit(RandomGraph):
         if isinstance(size := shape[axis := self.axis(shape)], int):
             start = int(self.rng.integers(size))
             shape[axis] = int(self.rng.integers(size - start)) + 1
-            self.node("Slice", [x, *(self.ints([value]) for value in (start, start + shape[axis], axis))], shape)
+            self.node(
+                "Slice", [x, *(self.ints([value]) for value in (start, start + shape[axis], axis))], shape
+            )
 
     add_second_range = add_range
 
