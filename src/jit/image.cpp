@@ -25,7 +25,7 @@ RABBET_STORED(Tape, entries)
 }  // namespace rabbet
 
 namespace rabbet::runtime {
-RABBET_STORED(Operand, storage, index, bytes, bytes_per_point)
+RABBET_STORED(Operand, storage, index, bytes, bytes_per_point, buffer)
 RABBET_STORED(Check, origin, message, detail, redoes)
 RABBET_STORED(PackageArgument, dtype, shape, values)
 RABBET_STORED(PackageCall, node, inputs, outputs)

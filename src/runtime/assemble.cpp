@@ -133,7 +133,7 @@ class Assembler {
         stage.terms, [&](const schedule::Term& term) { return term.accesses_memory() && term.id == id; });
     const Buffer& buffer = plan_.buffers[id];
     return {storage, index, slot_(chains_.scratch_row_bytes[id].value_or(buffer.bytes())),
-            static_cast<int>(accesses * size_of(buffer.dtype))};
+            static_cast<int>(accesses * size_of(buffer.dtype)), id};
   }
 
   std::pair<Storage, int> place_of(BufferId id) {

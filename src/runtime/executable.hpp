@@ -17,6 +17,7 @@ struct Operand {
   int index = 0;            ///< Of the input, output or weight, or the slot.
   Slot bytes = 0;           ///< Of the buffer, or for scratch of one row.
   int bytes_per_point = 0;  ///< The most that one point of the kernel's loops reads or writes.
+  int buffer = 0;           ///< Tells apart the buffers that share a slot.
 };
 
 /// What to tell the user when one of a kernel's checks fails.
