@@ -33,6 +33,10 @@ struct Options {
   /// Whether sizes that most calls have are compiled again, in the background, as constants.
   bool specialize = true;
 
+  /// Whether a KV cache, or any output that comes back as the input that it extends, grows without a copy.
+  /// Such outputs are then strided, and must not be written to: see `is_read_only`.
+  bool extend_in_place = false;
+
   /// Splits the weights of matrix products among the ranks of an MPI job. Each must make the same calls.
   bool tensor_parallel = false;
   /// These are loaded with the model, such as {{"mpi", {{"timeout", "10"}}}}. Others are if a node needs

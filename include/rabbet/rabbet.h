@@ -34,6 +34,8 @@ typedef struct RabbetOptions {
   const char* cache_dir; /* "" turns the cache off. */
   int64_t max_variants;
   int64_t max_code_bytes;
+  const char* precision;
+  int64_t extend_in_place; /* If not 0, a result that you feed back is followed by strided ones. */
 } RabbetOptions;
 
 /* `options` may be NULL. After a failure `*model` is NULL. */

@@ -11,6 +11,7 @@
 
 #include "rabbet/error.hpp"
 #include "rabbet/explanation.hpp"
+#include "rabbet/interrupt.hpp"
 #include "rabbet/options.hpp"
 #include "rabbet/profile.hpp"
 #include "rabbet/signature.hpp"
@@ -23,6 +24,9 @@ class Engine;
 }
 
 using NamedTensors = std::map<std::string, Tensor, std::less<>>;
+
+/// Whether an output shares its elements with earlier and later ones. See Options::extend_in_place.
+RABBET_API bool is_read_only(const Tensor& output);
 
 /// A loaded model. It compiles on the first call of each family of shapes. Any number of threads may call it.
 class RABBET_API Model {

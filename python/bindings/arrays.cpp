@@ -10,6 +10,7 @@
 #include "base/dtype.hpp"
 #include "base/error.hpp"
 #include "base/tensor.hpp"
+#include "rabbet/rabbet.hpp"
 #include "text.hpp"
 
 namespace nb = nanobind;
@@ -223,9 +224,11 @@ nb::object to_numpy(Tensor tensor) {
     for (const Tensor& item : items_of(tensor)) arrays.append(to_numpy(item));
     return arrays;
   }
-  nb::object array = checked(PyArray_NewFromDescr(&PyArray_Type, descriptor_of(tensor.dtype),
-                                                  static_cast<int>(tensor.shape.size()), tensor.shape.begin(),
-                                                  nullptr, tensor.data, NPY_ARRAY_CARRAY, nullptr));
+  for (std::size_t axis = 0; axis < tensor.shape.size(); ++axis)
+    tensor.strides[axis] *= size_of(tensor.dtype);
+  nb::object array = checked(PyArray_NewFromDescr(
+      &PyArray_Type, descriptor_of(tensor.dtype), static_cast<int>(tensor.shape.size()), tensor.shape.begin(),
+      tensor.strides.begin(), tensor.data, is_read_only(tensor) ? 0 : NPY_ARRAY_WRITEABLE, nullptr));
   if (PyArray_SetBaseObject(as_array(array), capsule_of(std::move(tensor.owner)).release().ptr()) < 0)
     nb::raise_python_error();
   return array;

@@ -25,7 +25,7 @@ Tensor borrow_tensor(nanobind::handle array, std::string_view name, nanobind::ob
 /// The same, or from a list of those or None where the model declares a sequence or an optional.
 Tensor borrow_value(nanobind::handle value, const TensorInfo& declared, nanobind::object& keeper);
 
-/// A NumPy array that takes over the elements of a dense tensor. A sequence is a list, and nothing is None.
+/// A NumPy array that takes over the elements of a tensor. A sequence is a list, and nothing is None.
 nanobind::object to_numpy(Tensor tensor);
 
 }  // namespace rabbet::python

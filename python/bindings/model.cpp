@@ -2,6 +2,7 @@
 
 #include "arrays.hpp"
 #include "base/error.hpp"
+#include "interruptible.hpp"
 #include "text.hpp"
 
 namespace nb = nanobind;
@@ -50,8 +51,7 @@ auto BoundModel::call_without_gil(nb::handle inputs, const auto& call) const {
     if (!array.is_valid() && !leaves_out_only_optionals(arrays)) refuse_names(arrays);
     tensors.push_back(array.is_valid() ? borrow_value(array, declared[i], keepers[i]) : Tensor::nothing());
   }
-  const nb::gil_scoped_release unlocked;
-  return call(tensors);
+  return interruptible([&] { return call(tensors); });
 }
 
 void BoundModel::pin(nb::handle inputs) const {

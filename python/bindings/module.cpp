@@ -36,6 +36,8 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   } catch (const Error& error) {
     const nb::object type = nb::module_::import_("rabbet.errors").attr(exception_for(error.kind()));
     PyErr_SetObject(type.ptr(), to_python(error.what()).ptr());
+  } catch (const Interrupted&) {
+    if (PyErr_Occurred() == nullptr) PyErr_SetNone(PyExc_KeyboardInterrupt);
   }
 }
 
@@ -122,6 +124,7 @@ void define(nb::module_& module) {
       .def_rw("max_variants", &Options::max_variants)
       .def_rw("max_code_bytes", &Options::max_code_bytes)
       .def_rw("specialize", &Options::specialize)
+      .def_rw("extend_in_place", &Options::extend_in_place)
       .def_rw("tensor_parallel", &Options::tensor_parallel)
       .def_rw("executors", &Options::executors);
 

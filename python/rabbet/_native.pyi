@@ -25,6 +25,7 @@ class Options:
     max_variants: int
     max_code_bytes: int
     specialize: bool
+    extend_in_place: bool
     tensor_parallel: bool
     executors: dict[str, dict[str, str]]
 

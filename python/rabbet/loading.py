@@ -38,6 +38,7 @@ def load(
     max_variants: int | None = None,
     max_code_bytes: int | None = None,
     specialize: bool = True,
+    extend_in_place: bool = True,
     tensor_parallel: bool = False,
     executors: Mapping[str, Mapping[str, str | float]] | None = None,
 ) -> _native.Model:
@@ -55,6 +56,7 @@ def load(
         max_variants: Past this many in memory, those with the fewest recent hits leave. The default is 256.
         max_code_bytes: The same bound on the size of their code. The default is 256 MiB.
         specialize: Whether sizes that most calls have are compiled again, in the background, as constants.
+        extend_in_place: Whether a KV cache that is fed back grows without a copy, as a read-only view.
         tensor_parallel: Splits the weights of matrix products among the ranks of an MPI job. Each rank must
             then make the same calls.
         executors: Those to load now, each with its options, such as {"mpi": {"timeout": 10}}. Others are
@@ -64,6 +66,8 @@ def load(
     options.precision = str(precision)
     options.target = target or ""
     options.specialize = bool(specialize)
+    # torch.compile builds its graphs, and PyTorch has no read-only tensors.
+    options.extend_in_place = bool(extend_in_place) and not isinstance(path_or_bytes, _native.GraphBuilder)
     options.tensor_parallel = bool(tensor_parallel)
     options.executors = {
         executor: {name: str(value) for name, value in values.items()}

@@ -13,7 +13,10 @@ namespace {
 Options options_from(const RabbetOptions* pointer) {
   if (pointer == nullptr) return {};
   const RabbetOptions given = as_current_version(pointer, "the options");
-  Options options{.threads = given.threads, .specialize = !given.never_specialize};
+  Options options{.threads = given.threads,
+                  .specialize = !given.never_specialize,
+                  .extend_in_place = given.extend_in_place != 0};
+  if (given.precision != nullptr) options.precision = given.precision;
   if (given.target != nullptr) options.target = given.target;
   if (given.cache_dir != nullptr) options.cache_dir = given.cache_dir;
   if (given.max_variants != 0) options.max_variants = given.max_variants;

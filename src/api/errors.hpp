@@ -3,6 +3,7 @@
 #include <new>
 
 #include "base/error.hpp"
+#include "rabbet/interrupt.hpp"
 
 namespace rabbet {
 
@@ -12,6 +13,8 @@ auto translating_errors(const Function& function) {
   try {
     return function();
   } catch (const Error&) {
+    throw;
+  } catch (const Interrupted&) {
     throw;
   } catch (const std::bad_alloc&) {
     fail(ErrorKind::OutOfMemory, "out of memory");

@@ -22,6 +22,8 @@ std::span<const Tensor> one_for_each_input(const jit::Engine& engine, std::span<
 
 }  // namespace
 
+bool is_read_only(const Tensor& output) { return runtime::is_shared(output); }
+
 Model::Model(std::unique_ptr<jit::Engine> engine) : engine_(std::move(engine)) {}
 Model::Model(Model&&) noexcept = default;
 Model& Model::operator=(Model&&) noexcept = default;

@@ -106,18 +106,21 @@ std::int64_t element_offset(const Tensor& tensor, std::int64_t position) {
 }
 
 void copy_elements(const Tensor& from, const Tensor& to) {
-  const std::int64_t count = from.element_count();
+  if (from.element_count() == 0) return;
   const std::int64_t size = size_of(from.dtype);
+  // The last axes, as far as both tensors are dense along them, make one run of memory.
   std::int64_t run = 1;
-  for (std::size_t axis = from.shape.size(); axis-- > 0;) {
-    if (from.shape[axis] != 1 && (from.strides[axis] != run || to.strides[axis] != run)) break;
-    run *= from.shape[axis];
+  std::size_t outer = from.shape.size();
+  for (; outer > 0; run *= from.shape[--outer]) {
+    if (from.shape[outer - 1] != 1 && (from.strides[outer - 1] != run || to.strides[outer - 1] != run)) break;
   }
-  for (std::int64_t position = 0; position < count; position += run) {
-    std::memcpy(static_cast<std::byte*>(to.data) + (element_offset(to, position) * size),
-                static_cast<const std::byte*>(from.data) + (element_offset(from, position) * size),
-                run * size);
-  }
+  const auto copy = [&](const auto& self, std::size_t axis, const std::byte* source,
+                        std::byte* target) -> void {
+    if (axis == outer) return void(std::memcpy(target, source, run * size));
+    for (std::int64_t i = 0; i < from.shape[axis]; ++i)
+      self(self, axis + 1, source + (i * from.strides[axis] * size), target + (i * to.strides[axis] * size));
+  };
+  copy(copy, 0, static_cast<const std::byte*>(from.data), static_cast<std::byte*>(to.data));
 }
 
 std::vector<std::string_view> texts_of(const Tensor& strings) {

@@ -1,6 +1,7 @@
 #include "graph/rewrites.hpp"
 
 #include <unordered_map>
+#include <utility>
 
 #include "base/algorithm.hpp"
 #include "base/error.hpp"
@@ -119,6 +120,26 @@ void rewrite(Model& model, std::vector<Node>& nodes) {
   }
   bypass_sequences(rewritten);
   nodes = std::move(rewritten);
+}
+
+void share_length_ranges(Model& model, const std::function<bool(const Node&)>& is_overridden) {
+  constexpr int lengths = 5;
+  constexpr int total = 6;
+  std::map<std::vector<ValueId>, ValueId> ranges;
+  for (Node& node : std::exchange(model.main.nodes, {})) {
+    if (is(node, "GroupQueryAttention", "com.microsoft") && node.inputs.size() > total &&
+        !is_overridden(node)) {
+      const auto [range, is_new] = ranges.try_emplace({node.inputs[lengths], node.inputs[total]});
+      if (is_new) {
+        Replacement replacement(model, node, model.main.nodes);
+        replacement.require(!contains(range->first, absent), "seqlens_k and total_sequence_length");
+        range->second = replacement.new_value("lengths");
+        replacement.add("LengthRange", range->first, {range->second});
+      }
+      node.inputs[total] = range->second;
+    }
+    model.main.nodes.push_back(std::move(node));
+  }
 }
 
 }  // namespace rabbet::graph

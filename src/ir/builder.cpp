@@ -3,11 +3,13 @@
 #include "base/algorithm.hpp"
 #include "base/dtype.hpp"
 #include "ir/number.hpp"
+#include "rabbet/interrupt.hpp"
 #include "shape/analysis.hpp"
 
 namespace rabbet::ir {
 
 Value Builder::add(Primitive primitive, std::span<const Value> operands, DType dtype, Shape shape) {
+  InterruptWatch::poll();  // Tracing and every rewrite come through here.
   Node node{std::move(primitive), map_to_vector(operands, &Value::id), dtype, std::move(shape), origin_};
   if (const auto simpler = simplify(node)) return *simpler;
   const auto [entry, is_new] = known_.try_emplace(digest_of_node(node), nodes_.size());

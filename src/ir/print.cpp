@@ -33,7 +33,9 @@ std::string describe(const Primitive& primitive) {
             return fmt::format("view {} if {} else {}", text(view.index), text(view.valid),
                                to_string(view.fill));
           },
-          [](const Concat& concat) { return fmt::format("concat axis {}", concat.axis); },
+          [](const Concat& concat) {
+            return fmt::format("concat axis {}{}", concat.axis, concat.capacity ? " in place" : "");
+          },
           [](const Gather&) { return std::string("gather"); },
           [](const Scatter& scatter) {
             return fmt::format("scatter {}", scatter.combine ? name_of(*scatter.combine) : "replace");

@@ -21,6 +21,9 @@ void for_each_expr(Node& node, const std::function<void(Expr&)>& visit) {
                  [&](Formula& formula) { visit(formula.value); },
                  [&](Check& check) { visit(check.detail); },
                  [&](State& state) { visit(state.steps); },
+                 [&](Concat& concat) {
+                   if (concat.capacity) visit(*concat.capacity);
+                 },
                  [&](View& view) {
                    visit_all(view.index);
                    visit(view.valid);
@@ -48,7 +51,7 @@ Digest digest_of_node(const Node& node) {
                  [&](const Elementwise& elementwise) { hash(elementwise.op); },
                  [&](const Check& check) { hash(check.message, check.detail, check.redoes); },
                  [&](const View& view) { hash_into(hash(view.index, view.valid), view.fill); },
-                 [&](const Concat& concat) { hash(concat.axis); },
+                 [&](const Concat& concat) { hash(concat.axis, concat.capacity.has_value()); },
                  [&](const Scatter& scatter) { hash(scatter.combine); },
                  [&](const Reduce& reduce) { hash(reduce.op, reduce.axes); },
                  [&](const Scan& scan) { hash(scan.op, scan.axis); },

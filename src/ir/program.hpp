@@ -62,6 +62,9 @@ struct View {
 /// Joins the operands, each of which is computed in its place.
 struct Concat {
   int axis = 0;
+  /// Only of an output whose first operand is an input: its buffer has this size along the axis, and holds
+  /// that operand before the slice starts. See runtime/extension.hpp.
+  std::optional<Expr> capacity;
 };
 
 /// Operands: the data, then for each of its axes an int64 tensor of positions in range, shaped as the result.

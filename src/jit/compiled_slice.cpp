@@ -22,6 +22,8 @@ CompiledSlice::CompiledSlice(Image image, std::span<const std::string> objects, 
           map_to_vector(weights_,
                         [](const Weight& weight) -> void* { return const_cast<std::byte*>(weight.data()); })),
       guard_(reinterpret_cast<loop::GuardFunction>(code_.functions().back())) {
+  runnable_.extensions = image_.exit.extensions;
+  image_.hints.resize(image_.guard.symbols.size() + (runnable_.extensions.empty() ? 0 : 1), 1);
   image_.weights = map_to_vector(
       weights_, [](const Weight& weight) { return Image::WeightPlace{weight.pack->key, weight.offset}; });
 }

@@ -15,9 +15,10 @@ class CompiledSlice {
   CompiledSlice(const CompiledSlice&) = delete;
   CompiledSlice& operator=(const CompiledSlice&) = delete;
 
-  /// Whether the guard passes, and if so the symbols' values.
+  /// Whether the guard passes, and if so the symbols' values. With extensions the last is their row step.
   bool accepts(std::span<const Tensor> inputs, std::vector<std::int64_t>& symbols) const {
-    symbols.resize(image_.guard.symbols.size());
+    symbols.resize(image_.hints.size());
+    if (!image_.exit.extensions.empty()) symbols.back() = 1;
     return guard_(inputs.data(), symbols.data()) == 0;
   }
 

@@ -3,9 +3,11 @@
 #include <chrono>
 
 #include "base/algorithm.hpp"
+#include "base/interrupt.hpp"
 #include "base/tensor.hpp"
 #include "distributed/ordering.hpp"
 #include "distributed/tensor_parallel.hpp"
+#include "graph/rewrites.hpp"
 #include "jit/background.hpp"
 #include "jit/explain.hpp"
 #include "jit/host_operators.hpp"
@@ -25,6 +27,7 @@ GraphIndex index_of(graph::Model model, const Settings& settings) {
       settings.log.warn(
           fmt::format("{} has no MatMul or Gemm with weights, so each rank computes all of it", model.label));
   }
+  graph::share_length_ranges(model, [&](const graph::Node& node) { return packages.serves(node); });
   distributed::assign_and_order(model, packages);
   return GraphIndex(std::move(model), std::move(packages));
 }
@@ -33,13 +36,16 @@ std::vector<TensorInfo> infos_of(const graph::Model& model, const std::vector<gr
   return map_to_vector(ids, [&](graph::ValueId id) { return model.values[id].info; });
 }
 
-/// Copies those outputs that are an input, or another output, so that the caller owns each alone.
-void make_distinct(std::vector<Tensor>& outputs, std::span<const Tensor> inputs) {
+/// Copies those outputs that are an input, or another output, so that the caller owns each alone. Only a
+/// caller who feeds an extended output back gets shared ones, and not one whose model does that in a loop.
+void make_distinct(std::vector<Tensor>& outputs, std::span<const Tensor> inputs, bool may_share) {
   std::vector<const void*> owners =
       map_to_vector(inputs, [](const Tensor& input) { return input.owner.get(); });
   owners.push_back(nullptr);
   for (Tensor& output : outputs) {
-    if (contains(owners, output.owner.get()) || !output.is_dense()) output = dense_copy(output);
+    if (runtime::is_shared(output) ? !may_share || std::ranges::none_of(inputs, runtime::is_extended)
+                                   : contains(owners, output.owner.get()) || !output.is_dense())
+      output = dense_copy(output);
     owners.push_back(output.owner.get());
   }
 }
@@ -69,7 +75,7 @@ std::vector<Tensor> Engine::run(std::span<const Tensor> inputs, bool pins) {
   const runtime::ContextPool::Lease context = contexts_.lease();
   Call call{.context = *context, .pins = pins};
   std::vector<Tensor> outputs = run_main(call, inputs);
-  if (call.may_return_inputs) make_distinct(outputs, inputs);
+  if (call.may_return_inputs) make_distinct(outputs, inputs, settings_.options.extend_in_place);
   for (Tensor& output : outputs) {
     // They point into the inputs, the model and the context.
     if (output.dtype == DType::String || output.dtype == DType::Sequence) output = dense_copy(output);
@@ -93,7 +99,9 @@ std::vector<Tensor> Engine::run_graph(Call& call, ExecutionPoint& start, std::sp
   Match match;
   for (ExecutionPoint* point = &start; point != nullptr; point = match.variant->next) {
     Match found = look_up(*point, inputs, symbols);
-    match = found.variant != nullptr ? std::move(found) : handle_miss(*point, fixed, inputs, symbols);
+    if (found.variant == nullptr)
+      run_interruptibly([&] { found = handle_miss(*point, fixed, inputs, symbols); });
+    match = std::move(found);
     Variant& variant = *match.variant;
     if (call.pins) variants_.pin(*point, variant);
     if (variant.hits.fetch_add(1, std::memory_order_relaxed) % hits_between_ageings ==
@@ -105,7 +113,6 @@ std::vector<Tensor> Engine::run_graph(Call& call, ExecutionPoint& start, std::sp
     if (timeline != nullptr) call.timed->code.push_back(match.keeper);
     auto fault = call.context.run(match.code->runnable(), symbols, inputs, outputs, timeline);
     if (fault && fault->redoes) {
-      outputs.clear();
       fault =
           call.context.run(without_shortcuts(*point, variant).runnable(), symbols, inputs, outputs, timeline);
     }
@@ -118,11 +125,20 @@ std::vector<Tensor> Engine::run_graph(Call& call, ExecutionPoint& start, std::sp
   return live;
 }
 
+bool Engine::accepts(const CompiledSlice& slice, std::span<const Tensor> inputs,
+                     std::vector<std::int64_t>& symbols) const {
+  if (!slice.accepts(inputs, symbols)) return false;
+  if (const auto extensions = slice.runnable().extensions;
+      !extensions.empty() && settings_.options.extend_in_place)
+    symbols.back() = runtime::choose_row_step(extensions, inputs);
+  return true;
+}
+
 Engine::Match Engine::look_up(ExecutionPoint& point, std::span<const Tensor> inputs,
                               std::vector<std::int64_t>& symbols) {
   auto candidates = point.candidates();
   for (const auto& [variant, specializations] : *candidates) {
-    if (!variant->slice->accepts(inputs, symbols)) continue;
+    if (!accepts(*variant->slice, inputs, symbols)) continue;
     const auto special = std::ranges::find(specializations, symbols, &Variant::Specialization::symbols);
     if (special != specializations.end()) return {variant.get(), special->slice.get(), std::move(candidates)};
     if (settings_.options.specialize && variant->has_dynamic_sizes && variant->signatures.note(symbols))
@@ -147,10 +163,10 @@ Engine::Match Engine::handle_miss(ExecutionPoint& point, std::span<const Fixed> 
   weights_.sweep();
   std::shared_ptr<const CompiledSlice> slice =
       disk_ && settings_.platform.runs_here() ? disk_->load(point.key, inputs, weights_) : nullptr;
-  const bool is_cached = slice && slice->accepts(inputs, symbols);
+  const bool is_cached = slice && accepts(*slice, inputs, symbols);
   if (!is_cached) {
     slice = compiler_.compile(point.resume, fixed, inputs);
-    ensure(slice->accepts(inputs, symbols), "a new guard refuses the call that it was traced on");
+    ensure(accepts(*slice, inputs, symbols), "a new guard refuses the call that it was traced on");
     if (disk_) disk_->store(point.key, slice);
   }
   ++(is_cached ? disk_hits_ : compiles_);
@@ -163,10 +179,12 @@ Engine::Match Engine::handle_miss(ExecutionPoint& point, std::span<const Fixed> 
 
 const CompiledSlice& Engine::without_shortcuts(const ExecutionPoint& point, Variant& variant) {
   if (variant.has_code_without_shortcuts) return *variant.without_shortcuts;
-  const std::scoped_lock lock(miss_mutex_);
-  if (!variant.without_shortcuts)
-    variant.without_shortcuts = compiler_.without_shortcuts(point.resume, variant.slice->image());
-  variant.has_code_without_shortcuts = true;
+  run_interruptibly([&] {
+    const std::scoped_lock lock(miss_mutex_);
+    if (!variant.without_shortcuts)
+      variant.without_shortcuts = compiler_.without_shortcuts(point.resume, variant.slice->image());
+    variant.has_code_without_shortcuts = true;
+  });
   return *variant.without_shortcuts;
 }
 
@@ -198,6 +216,7 @@ std::vector<Tensor> Engine::leave(Call& call, const Variant& variant, std::vecto
       return position < 0 ? nullptr : &tensors[position];
     });
     const auto body = [&](std::span<const Tensor> step_inputs) {
+      InterruptWatch::poll();
       return run_graph(call, *variant.bodies[i], host.fixed, step_inputs);
     };
     try {

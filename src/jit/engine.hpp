@@ -53,6 +53,8 @@ class Engine {
   std::vector<Tensor> run_main(Call& call, std::span<const Tensor> inputs);
   std::vector<Tensor> run_graph(Call& call, ExecutionPoint& start, std::span<const Fixed> fixed,
                                 std::span<const Tensor> inputs);
+  bool accepts(const CompiledSlice& slice, std::span<const Tensor> inputs,
+               std::vector<std::int64_t>& symbols) const;
   Match look_up(ExecutionPoint& point, std::span<const Tensor> inputs, std::vector<std::int64_t>& symbols);
   Match handle_miss(ExecutionPoint& point, std::span<const Fixed> fixed, std::span<const Tensor> inputs,
                     std::vector<std::int64_t>& symbols);

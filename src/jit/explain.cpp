@@ -15,7 +15,7 @@ std::string label_of(const GraphIndex& graph, int id) {
 }
 
 std::string sizes_of(const GuardRecord& guard, const std::vector<std::int64_t>& symbols) {
-  std::vector<int> ids = count_to(symbols.size());
+  std::vector<int> ids = count_to(guard.symbols.size());
   std::erase_if(ids, [&](int id) { return guard.symbols[id].kind == SymbolSource::Kind::Stride; });
   return join(ids, ", ",
               [&](int id) { return fmt::format("{} = {}", guard.name_of_symbol(id), symbols[id]); });

@@ -33,6 +33,7 @@ RABBET_STORED(Call, package, kernel, operands, parameters, columns, checks, poin
               flops_per_point, weight_bytes, kind, origins)
 RABBET_STORED(Chain, calls, rows, scratch_row_bytes, loop, steps)
 RABBET_STORED(Output, dtype, shape)
+RABBET_STORED(Extension, output, input, axis)
 RABBET_STORED(Executable, tape, kernels, weights, arena_bytes, chains, outputs)
 }  // namespace rabbet::runtime
 
@@ -42,7 +43,7 @@ RABBET_STORED(CarriedInputs, node, read, inputs)
 RABBET_STORED(ResumePoint, tasks, live, carried, outputs, takes_model_inputs)
 RABBET_STORED(Fixed, sizes, elements)
 RABBET_STORED(Exit::HostNode, node, inputs, captures, body, fixed)
-RABBET_STORED(Exit, host_nodes, results, next, fixed, reasons)
+RABBET_STORED(Exit, host_nodes, results, next, fixed, reasons, extensions)
 RABBET_STORED(GuardRecord::Condition, text, symbols, tape)
 RABBET_STORED(GuardRecord, inputs, input_names, symbols, conditions)
 RABBET_STORED(Image::WeightPlace, pack, offset)

@@ -25,11 +25,9 @@ void fix(Assumptions& assumptions, const Expr& expr, std::optional<std::int64_t>
   if (expected == assumptions.hint(expr)) assumptions.pin(expr);
 }
 
-std::vector<Expr> strides_of(Assumptions& assumptions, int input, const std::string& name,
-                             const Shape& shape) {
+std::vector<Expr> guarded_strides(Assumptions& assumptions, const std::vector<Expr>& strides,
+                                  const std::string& name, const Shape& shape) {
   std::vector<Expr> dense = dense_strides(shape);
-  std::vector<Expr> strides =
-      map_to_vector(count_to(shape.size()), [&](int axis) { return assumptions.stride(input, axis); });
   Expr is_empty = 0;
   Expr has_no_gaps = 1;
   for (const int axis : count_to(shape.size())) {
@@ -71,7 +69,7 @@ void require_items_as_declared(const Tensor& sequence, const TensorInfo& declare
   }
 }
 
-ir::Value make_input(ir::Builder& builder, int input, const std::string& name, const Fixed& fixed) {
+ir::Value make_input(ir::Builder& builder, int input, const Fixed& fixed) {
   Assumptions& assumptions = builder.assumptions();
   const DType dtype = assumptions.guard().inputs[input].dtype;
   Shape shape = shape_of(assumptions, input);
@@ -87,7 +85,24 @@ ir::Value make_input(ir::Builder& builder, int input, const std::string& name, c
       assumptions.pin_element(input, map_to_vector(position_of(offset, shape), &Expr::constant_term));
     }
   }
-  return builder.add(ir::Input{input, strides_of(assumptions, input, name, shape)}, {}, dtype, shape);
+  const auto strides =
+      map_to_vector(count_to(shape.size()), [&](int axis) { return assumptions.stride(input, axis); });
+  return builder.add(ir::Input{input, strides}, {}, dtype, shape);
+}
+
+void guard_strides(ir::Program& program, Assumptions& assumptions, std::span<const std::string> names) {
+  std::vector<bool> is_read(program.nodes.size());
+  for (const ir::Node& node : program.nodes) {
+    const auto* concat = node.as<ir::Concat>();
+    const std::size_t in_place = concat != nullptr && concat->capacity ? 1 : 0;
+    for (const ir::NodeId operand : std::span(node.operands).subspan(in_place)) is_read[operand] = true;
+  }
+  for (const ir::NodeId id : count_to(program.nodes.size())) {
+    ir::Node& node = program.nodes[id];
+    if (auto* input = std::get_if<ir::Input>(&node.primitive); input != nullptr && is_read[id])
+      input->strides =
+          guarded_strides(assumptions, input->strides, names[input->index], assumptions.resolve(node.shape));
+  }
 }
 
 Fixed fixed_part_of(ir::Value value) {

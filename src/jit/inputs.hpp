@@ -13,8 +13,11 @@ void require_as_declared(Assumptions& assumptions, int input, const TensorInfo& 
 /// A guard does not look into a sequence, so this is checked in every call. An item may have any shape.
 void require_items_as_declared(const Tensor& sequence, const TensorInfo& declared);
 
-/// Each size is a symbol, unless it is fixed. Dense inputs and strided ones get different variants.
-ir::Value make_input(ir::Builder& builder, int input, const std::string& name, const Fixed& fixed);
+/// Each size is a symbol, unless it is fixed, and so is each stride.
+ir::Value make_input(ir::Builder& builder, int input, const Fixed& fixed);
+
+/// Dense inputs and strided ones get different variants, if a kernel reads them.
+void guard_strides(ir::Program& program, Assumptions& assumptions, std::span<const std::string> names);
 
 /// What a later slice may fix of the value.
 Fixed fixed_part_of(ir::Value value);

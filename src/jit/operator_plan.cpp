@@ -110,6 +110,8 @@ void OperatorPlan::run(const Step& step, std::byte* arena,
   if (!step.slice->accepts(inputs, symbols) || symbols != step.symbols)
     invalid_input("{}: the sizes depend on elements that have changed since it was planned",
                   code_->graph().describe(0));
+  for (const runtime::Extension& extension : step.slice->runnable().extensions)
+    runtime::copy_past(inputs[extension.input], tensor_in(step.outputs[extension.output]));
   std::vector<std::byte*> bases{nullptr, arena};
   for (const Tensor& input : inputs) bases.push_back(static_cast<std::byte*>(input.data));
   for (const int slot : step.outputs) bases.push_back(static_cast<std::byte*>(tensor_in(slot).data));

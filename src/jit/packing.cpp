@@ -7,6 +7,7 @@
 #include "base/algorithm.hpp"
 #include "base/checked.hpp"
 #include "base/memory.hpp"
+#include "rabbet/interrupt.hpp"
 #include "runtime/context.hpp"
 
 namespace rabbet::jit {
@@ -91,6 +92,7 @@ void Packing::run_setup(const GraphIndex& graph, std::span<void* const> kernels,
   std::vector<std::shared_ptr<std::byte>> intermediates(addresses.size());
   runtime::Context context({threads});
   for (const runtime::Chain& chain : chains) {
+    InterruptWatch::poll();
     const auto used = map_to_vector(chain.calls.front().operands, &runtime::Operand::index);
     for (const int i : used) {
       if (addresses[i] != nullptr) continue;

@@ -9,6 +9,7 @@
 
 #include "base/digest.hpp"
 #include "graph/graph.hpp"
+#include "runtime/extension.hpp"
 
 namespace rabbet::jit {
 
@@ -64,6 +65,7 @@ struct Exit {
   std::optional<ResumePoint> next;
   std::vector<Fixed> fixed;
   std::vector<std::string> reasons;
+  std::vector<runtime::Extension> extensions;
 };
 
 }  // namespace rabbet::jit

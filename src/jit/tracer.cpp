@@ -3,6 +3,7 @@
 #include <unordered_set>
 
 #include "base/algorithm.hpp"
+#include "jit/extensions.hpp"
 #include "jit/host_operators.hpp"
 #include "jit/inputs.hpp"
 #include "ops/packaged.hpp"
@@ -39,7 +40,10 @@ class Tracer {
       visit(task);
     }
     waiting_.empty() && host_nodes_.empty() ? leave_graph() : leave_slice();
-    return {builder_.finish(outputs_), std::move(exit_), std::move(input_names_)};
+    ir::Program program = builder_.finish(outputs_);
+    exit_.extensions = mark_extensions(program, assumptions_);
+    guard_strides(program, assumptions_, input_names_);
+    return {std::move(program), std::move(exit_), std::move(input_names_)};
   }
 
  private:
@@ -55,7 +59,7 @@ class Tracer {
         require_as_declared(assumptions_, input, graph_.model().values[value].info);
     }
     const std::vector<Value> inputs = map_to_vector(count_to(input_names_.size()), [&](int input) {
-      return make_input(builder_, input, input_names_[input], fixed.empty() ? Fixed() : fixed[input]);
+      return make_input(builder_, input, fixed.empty() ? Fixed() : fixed[input]);
     });
     for (const auto& [value, input] : start_.live) define(value, inputs[input], /*needed_a_run=*/true);
     for (const CarriedInputs& carried : start_.carried) {

@@ -1,5 +1,6 @@
 // The attention operators that ONNX Runtime's optimiser writes into models.
 
+#include "graph/rewrites.hpp"
 #include "ops/attention.hpp"
 #include "ops/family.hpp"
 #include "ops/indexing.hpp"
@@ -65,14 +66,14 @@ Values attend_to_itself(Operation& op, Value projected, Value mask, Value past, 
                                                   : Shape(3, floor_div(projected.size(2), 3));
   Values parts = side_by_side(projected, sizes);
   for (Value& part : parts) part = split_heads(part, op.positive("num_heads"));
+  if (!past && !op.wants_output(1)) return {attend(op, parts[0], parts[1], parts[2], mask, bias)};
+  Value present = ir::concat(Values{unsqueeze(parts[1], Axes{0}), unsqueeze(parts[2], Axes{0})}, 0);
   if (past) {
     op.require(eq(with_rank(past, 5, "the past").size(0), 2),
                "expected keys and values in a past of shape {}", past.shape());
-    for (const int i : {1, 2}) parts[i] = after_past(take(past, 0, i - 1), parts[i]);
+    present = ir::concat(Values{past, present}, 3);
   }
-  const Value y = attend(op, parts[0], parts[1], parts[2], mask, bias);
-  if (!op.wants_output(1)) return {y};
-  return {y, ir::concat(Values{unsqueeze(parts[1], Axes{0}), unsqueeze(parts[2], Axes{0})}, 0)};
+  return {attend(op, parts[0], take(present, 0, 0), take(present, 0, 1), mask, bias), present};
 }
 
 Values lower_attention(Operation& op) {
@@ -120,6 +121,13 @@ Value updated_cache(Value past, Value fresh, Value kept, const Expr& capacity) {
   return where(time < kept + fresh.size(2), gather(both, positions, shape), 0);
 }
 
+/// The total length, and the shortest of the sequences'. See graph/rewrites.hpp.
+Value lower_length_range(Operation& op) {
+  const Value shortest =
+      reduce(Op::Min, cast(flattened(op.input(0)), DType::I64) + 1, {0}, /*keep_axes=*/true);
+  return ir::concat(Values{unsqueeze(cast(as_scalar(op.input(1)), DType::I64), Axes{0}), shortest}, 0);
+}
+
 Values lower_group_query_attention(Operation& op) {
   refuse_flags(op, {"sliding_window_cache", "qk_output", "kv_cache_bit_width"});
   const Expr heads = op.positive("num_heads");
@@ -134,7 +142,9 @@ Values lower_group_query_attention(Operation& op) {
   const Expr count = parts[0].size(2);
   const Value past = op.optional_input(3);
   const Expr stored = past ? with_rank(past, 4, "the past").size(2) : 0;
-  const Expr total = op.sizes(as_scalar(op.input(6))).front();
+  const Value range = flattened(op.input(6));
+  const bool has_shortest = op.expect(eq(range.size(0), 2));
+  const Expr total = op.sizes(has_shortest ? take(range, 0, 0) : as_scalar(range)).front();
   op.require(count > 0 && count <= total && total <= stored + count,
              "{} new and {} past tokens do not make {}", count, stored, total);
 
@@ -152,8 +162,15 @@ Values lower_group_query_attention(Operation& op) {
     for (const int i : {0, 1})
       parts[i] = rotate(parts[i], rows_at(cosines, at), rows_at(sines, at), interleaved);
   }
-  const Value keys = updated_cache(past, parts[1], kept, max(stored, total));
-  const Value values = updated_cache(op.optional_input(4), parts[2], kept, max(stored, total));
+  // Without padding the new tokens simply follow the past, which can then stay where it is.
+  const bool appends = past && has_shortest && op.expect(eq(total, stored + count)) &&
+                       op.expect(eq(op.scalar(take(range, 0, 1)), total));
+  const auto present = [&](Value old, Value fresh) {
+    return appends ? after_past(old, fresh) : updated_cache(old, fresh, kept, max(stored, total));
+  };
+  const Value keys = present(past, parts[1]);
+  const Value values = present(past ? op.input(4) : op.optional_input(4), parts[2]);
+  op.require(eq(values.size(2), keys.size(2)), "the past keys and values differ in length");
 
   Attention attention(parts[0], slice(keys, 2, 0, total), op.real("scale", 0));
   attention.cap(op.real("softcap", 0));
@@ -175,6 +192,7 @@ constexpr auto operators = std::to_array<Operator>({
     {"GroupQueryAttention", 1, lower_group_query_attention, microsoft},
     {"MultiHeadAttention", 1, lower_multi_head_attention, microsoft},
     {"QAttention", 1, lower_q_attention, microsoft},
+    {"LengthRange", 1, lower_length_range, graph::own_domain},
 });
 
 }  // namespace

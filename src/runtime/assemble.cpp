@@ -1,6 +1,7 @@
 #include "runtime/assemble.hpp"
 
 #include "base/algorithm.hpp"
+#include "rabbet/interrupt.hpp"
 #include "schedule/loop/emit.hpp"
 
 namespace rabbet::runtime {
@@ -86,6 +87,7 @@ class Assembler {
   }
 
   Call call(const Stage& stage) {
+    InterruptWatch::poll();
     if (const auto* packaged = std::get_if<schedule::Packaged>(&stage.strategy))
       return package_call(stage, packaged->call);
     loop::Kernel kernel = loop::emit_kernel(stage);

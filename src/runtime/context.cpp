@@ -2,6 +2,7 @@
 
 #include "base/checked.hpp"
 #include "base/memory.hpp"
+#include "runtime/team.hpp"
 
 namespace rabbet::runtime {
 namespace {
@@ -10,6 +11,21 @@ constexpr std::size_t max_launch_lists = 16;
 constexpr std::uint64_t calls_between_trims = 32;
 /// An arena up to this size is not worth giving back.
 constexpr std::int64_t small_arena = 8 << 20;
+/// A copy of less is not worth waking a thread for.
+constexpr std::int64_t least_bytes_per_thread = 256 << 10;
+
+void extend(std::span<const Extension> extensions, std::int64_t row_step, std::span<const Tensor> inputs,
+            std::span<Tensor> outputs, int threads) {
+  std::int64_t moved = 0;
+  for (const auto& [output, input, axis] : extensions) {
+    outputs[output] = make_room(inputs[input], outputs[output].shape, axis, row_step);
+    if (outputs[output].data != inputs[input].data) moved += inputs[input].byte_count();
+  }
+  if (moved == 0) return;
+  run_jobs(static_cast<int>(extensions.size()),
+           static_cast<int>(std::min<std::int64_t>(threads, moved / least_bytes_per_thread)),
+           [&](int i) { copy_past(inputs[extensions[i].input], outputs[extensions[i].output]); });
+}
 
 }  // namespace
 
@@ -48,13 +64,16 @@ std::optional<Fault> Context::run(const Runnable& runnable, std::span<const std:
 
   bases_.assign({nullptr, arena_.get()});
   for (const Tensor& input : inputs) bases_.push_back(static_cast<std::byte*>(input.data));
-  outputs.reserve(outputs.size() + list.outputs.size());
-  for (const Tensor& form : list.outputs) {
-    auto memory = allocate_bytes(checked_mul(form.element_count(), size_of(form.dtype)));
-    bases_.push_back(memory.get());
-    Tensor& output = outputs.emplace_back(form);
-    output.data = memory.get();
-    output.owner = std::move(memory);
+  outputs = list.outputs;
+  if (!runnable.extensions.empty())
+    extend(runnable.extensions, values.back(), inputs, outputs, machine_.threads);
+  for (Tensor& output : outputs) {
+    if (!output.owner) {
+      auto memory = allocate_bytes(checked_mul(output.element_count(), size_of(output.dtype)));
+      output.data = memory.get();
+      output.owner = std::move(memory);
+    }
+    bases_.push_back(static_cast<std::byte*>(output.data));
   }
   return launch(list, bases_, fresh_seed(this),
                 timeline == nullptr ? nullptr : &timeline->add(*runnable.executable, list), &strings);

@@ -12,7 +12,7 @@ class Context {
  public:
   explicit Context(Machine machine) : machine_(std::move(machine)) {}
 
-  /// Appends the slice's outputs to `outputs`. They are all that a steady call allocates.
+  /// Sets `outputs` to the slice's. They are all that a steady call allocates.
   std::optional<Fault> run(const Runnable& runnable, std::span<const std::int64_t> values,
                            std::span<const Tensor> inputs, std::vector<Tensor>& outputs,
                            Timeline* timeline = nullptr);

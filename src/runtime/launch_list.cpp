@@ -16,6 +16,9 @@ using Storage = Operand::Storage;
 
 /// What a core gets from the shared cache.
 constexpr double streamed_bytes_per_cycle = 24;
+/// A run can be interrupted between tiles, so none takes much longer than this.
+constexpr double most_cycles_per_tile = 1e9;
+constexpr double least_cycles_to_interrupt = 1e8;
 
 std::uint64_t next_id() {
   static std::atomic<std::uint64_t> last = 0;
@@ -39,6 +42,7 @@ class Planner {
       if (value(chain.rows) > 0) add(chain);
       list_.sections.back().end_phase = list_.phases.size();
     }
+    list_.is_long = cycles_ > least_cycles_to_interrupt;
     for (const Output& output : executable.outputs) {
       list_.outputs.push_back(Tensor::borrow(output.dtype, dims(output.shape), nullptr));
     }
@@ -80,7 +84,7 @@ class Planner {
                                        map_to_vector(package.outputs, argument));
     const std::int64_t blocks = tiled->block_count();
     if (blocks <= 0) return;
-    start_phase(1,
+    start_phase({.rows = 1},
                 {static_cast<int>(std::min<std::int64_t>(blocks, machine_.threads)), /*by_columns=*/true, 1});
     add(call, blocks, /*scratch_is_private=*/false);
     const std::int64_t workspace = checked_add(scratch_start_, thread_bytes_);
@@ -104,18 +108,24 @@ class Planner {
         std::max(list_.arena_bytes,
                  checked_add(scratch_start_, checked_mul(thread_bytes_, whole ? whole->threads : 1)));
     if (chain.calls.front().package) return add_package_call(chain.calls.front());
-    if (whole) start_phase(total.rows, *whole);
+    cycles_ += total.cycles * static_cast<double>(list_.sections.back().steps);
+    if (whole) start_phase(total, *whole);
     for (const Call& call : chain.calls) {
       const std::int64_t columns = value(call.columns);
       if (columns <= 0) continue;
-      if (!whole)
-        start_phase(total.rows, schedule::split_stage(load_of(call, total.rows), columns, machine_.threads));
+      if (!whole) {
+        const ChainLoad load = load_of(call, total.rows);
+        start_phase(load, schedule::split_stage(load, columns, machine_.threads));
+      }
       add(call, columns, whole.has_value());
     }
   }
 
-  void start_phase(std::int64_t rows, const Split& split) {
-    list_.phases.push_back({list_.launches.size(), list_.launches.size(), rows, split});
+  void start_phase(const ChainLoad& load, Split split) {
+    if (const double tiles = load.cycles / most_cycles_per_tile; tiles > 1)
+      split.tile_rows =
+          std::min(split.tile_rows, 1 + static_cast<std::int64_t>(static_cast<double>(load.rows) / tiles));
+    list_.phases.push_back({list_.launches.size(), list_.launches.size(), load.rows, split});
     list_.threads = std::max(list_.threads, split.threads);
   }
 
@@ -151,6 +161,7 @@ class Planner {
   std::vector<std::int64_t> scratch_offsets_;
   std::int64_t scratch_start_ = 0;
   std::int64_t thread_bytes_ = 0;
+  double cycles_ = 0;
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "packages/launchable.hpp"
 #include "runtime/executable.hpp"
+#include "runtime/extension.hpp"
 #include "schedule/loop/abi.hpp"
 #include "schedule/tiling.hpp"
 
@@ -16,6 +17,7 @@ struct Runnable {
   const Executable* executable;
   std::vector<loop::KernelFunction> kernels;
   std::vector<void*> weights;
+  std::span<const Extension> extensions;  ///< In the order of the outputs.
   std::uint64_t id;  ///< Never used again, so that a launch list cannot outlive its meaning.
 };
 
@@ -82,6 +84,7 @@ struct LaunchList {
   std::int64_t arena_bytes = 0;
   std::size_t most_pointers = 0;
   int threads = 1;
+  bool is_long = false;  ///< Enough so that someone may want to interrupt it.
 };
 
 }  // namespace rabbet::runtime

@@ -52,8 +52,11 @@ class Lowering {
   void place_output(int index) {
     const NodeId id = program_.outputs[index];
     const Node& node = program_[id];
-    const BufferId buffer = plan_.add({Buffer::Kind::Output, node.dtype, product(node.shape), index});
-    const Placement output{buffer, dense_strides(node.shape)};
+    Shape room = node.shape;
+    if (const auto* concat = node.as<Concat>(); concat != nullptr && concat->capacity)
+      room[concat->axis] = *concat->capacity;
+    const BufferId buffer = plan_.add({Buffer::Kind::Output, node.dtype, product(room), index});
+    const Placement output{buffer, dense_strides(room)};
     if (placements_[id] || node.is<Input, Constant>()) {
       write(id, output, layouts_[id], 0);
     } else {
@@ -115,10 +118,12 @@ class Lowering {
   void fill_concat(NodeId id, Placement target, const Layout& layout) {
     const Node& node = program_[id];
     const int axis = node.as<Concat>()->axis;
+    bool is_in_place = node.as<Concat>()->capacity.has_value();
     for (const NodeId part : node.operands) {
+      const bool is_written = !std::exchange(is_in_place, false);
       if (program_[part].is<Concat>() && users_[part] == 1) {
         fill_concat(part, target, layout);
-      } else {
+      } else if (is_written) {
         write(part, target, layout, steps_[id]);
       }
       target.start += program_[part].shape[axis] * target.strides[axis];

@@ -49,7 +49,7 @@ class OrtValue:
         return onnx_number(self._array.dtype)
 
     def data_ptr(self) -> int:
-        return self._array.ctypes.data
+        return self._own_array().ctypes.data
 
     def tensor_size_in_bytes(self) -> int:
         return self._array.nbytes
@@ -64,13 +64,18 @@ class OrtValue:
         return True
 
     def update_inplace(self, data: NDArray[Any] | OrtValue) -> None:
-        source, target = np.asarray(data), self._array
+        source, target = np.asarray(data), self._own_array()
         if (source.dtype, source.shape) != (target.dtype, target.shape):
             raise RuntimeError(
                 f"cannot write {source.dtype} of shape {list(source.shape)} "
                 f"into {target.dtype} of shape {self.shape()}"
             )
         target[...] = source
+
+    def _own_array(self) -> NDArray[Any]:
+        """Dense and writable, which a KV cache that has grown in place is not."""
+        self._array = np.require(self._array, requirements="CW")
+        return self._array
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         return np.array(self._array, dtype) if copy else np.asarray(self._array, dtype)
