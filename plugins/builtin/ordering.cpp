@@ -14,24 +14,23 @@ Key key_of_integer(Integer value) {
 template <class Bits, Bits Infinity>
 Key key_of_float(Bits bits) {
   const Key magnitude = bits & (static_cast<Bits>(-1) >> 1);
-  if (magnitude > Infinity) return ~Key{0};
-  return magnitude == bits ? middle + magnitude : middle - magnitude;
+  const Key sign = -Key{magnitude != bits};  // All ones if negative: signs are too random to branch on.
+  return magnitude > Infinity ? ~Key{0} : middle + ((magnitude ^ sign) - sign);
 }
 
-template <class Stored>
-void read_keys(const void* elements, std::int64_t first, std::int64_t stride, std::span<Key> keys,
-               Key (*key_of)(Stored)) {
+template <class Stored, Key (*KeyOf)(Stored)>
+void read_keys(const void* elements, std::int64_t first, std::int64_t stride, std::span<Key> keys) {
   for (std::int64_t i = 0; i < std::ssize(keys); ++i) {
     Stored element;
     std::memcpy(&element, static_cast<const char*>(elements) + (first + i * stride) * sizeof element,
                 sizeof element);
-    keys[i] = key_of(element);
+    keys[i] = KeyOf(element);
   }
 }
 
 template <class Stored, Key (*KeyOf)(Stored) = key_of_integer<Stored>>
 Ordering ordering() {
-  return {sizeof(Stored), [](auto... arguments) { read_keys(arguments..., KeyOf); }};
+  return {sizeof(Stored), read_keys<Stored, KeyOf>};
 }
 
 template <class Bits, Bits Infinity>

@@ -56,6 +56,21 @@ void tile(const TilingContext& context) {
   context.add_workspace<std::int64_t>(blocks * tiling.x.length);
 }
 
+/// The positions that may be among the first k. Each of k stretches has a key as large as the least of their
+/// maxima, so a smaller one is out. No branch here depends on the keys.
+std::span<std::int64_t> candidates(std::int64_t k, std::span<const Key> keys, std::span<std::int64_t> room) {
+  const std::size_t stretch = keys.size() / k;
+  Key bar = ~Key{0};
+  for (std::int64_t i = 0; i < k; ++i)
+    bar = std::min(bar, std::ranges::max(keys.subspan(i * stretch, stretch)));
+  std::size_t count = 0;
+  for (std::int64_t i = 0; i < std::ssize(keys); ++i) {
+    room[count] = i;
+    count += keys[i] >= bar ? 1 : 0;
+  }
+  return room.first(count);
+}
+
 template <Method How>
 void sort_first(std::int64_t k, std::span<std::int64_t> order, LargestFirst before) {
   const auto end = order.begin() + k;
@@ -86,8 +101,7 @@ void run(const KernelContext& context) {
     };
     ordering.read_keys(elements, offset(x.length, 0), x.inner, keys);
     if (!largest) std::ranges::transform(keys, keys.begin(), std::bit_not());
-    std::iota(order.begin(), order.end(), 0);
-    sort_first<How>(k, order, {keys.data()});
+    sort_first<How>(k, candidates(k, keys, order), {keys.data()});
     for (std::int64_t i = 0; i < k; ++i) {
       ordering.copy(values, offset(k, i), elements, offset(x.length, order[i]));
       indices[offset(k, i)] = order[i];

@@ -54,8 +54,6 @@ std::optional<Value> Builder::simplify(const Node& node) {
     if (contains(contract->extents, 0)) return everywhere(0);
   } else if (node.is<Scatter>()) {
     if (contains(operand(1).shape(), 0)) return operand(0);
-  } else if (node.is<Concat>() && node.operands.size() == 1 && operand(0).shape() == node.shape) {
-    return operand(0);
   }
   return std::nullopt;
 }

@@ -113,7 +113,12 @@ Value concat(std::span<const Value> parts, int axis) {
     if (shape[axis] != 0) operands.push_back(view(part, shape, indices_of(shape)));
   }
   shape[axis] = length;
+  if (operands.size() == 1) return operands.front();
   return first.builder().add(Concat{axis}, operands, first.dtype(), shape);
+}
+
+Value stored(Value source) {
+  return source.builder().add(Concat{}, {source}, source.dtype(), source.shape());
 }
 
 Value with_border(Value source, std::span<const Expr> before, std::span<const Expr> after, Number fill) {

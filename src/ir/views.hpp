@@ -33,6 +33,10 @@ std::vector<Expr> broadcast_index(Assumptions& assumptions, const Shape& shape, 
 /// Requires that the dtypes, and the shapes off the axis, agree.
 Value concat(std::span<const Value> parts, int axis);
 
+/// The same elements, in a buffer of their own. So the loops that compute them, and those that read them, can
+/// each run along the axis that suits them.
+Value stored(Value source);
+
 /// With a border of `fill` that exists in memory, so that the windows of a convolution or a pooling need no
 /// test. The source is computed in its place. `before` and `after` have an amount, not negative, for each
 /// axis.

@@ -1,9 +1,19 @@
 // Operators that rearrange all of a tensor's elements.
 
+#include <utility>
+
 #include "ops/family.hpp"
 
 namespace rabbet::ops {
 namespace {
+
+/// Fails before a long list of sizes or axes is read, which would take long.
+void require_few_axes(Operation& op, int more = 0) {
+  const Value list = op.optional_input(1);
+  const std::int64_t rank = more + (list ? op.assumptions().hint(product(list.shape())) : 0);
+  if (std::cmp_greater(rank, Dims::max_rank))
+    unsupported("a result with {} axes; the limit is {}", rank, Dims::max_rank);
+}
 
 Value lower_identity(Operation& op) {
   const Value x = op.input_of_any_kind(0);
@@ -24,6 +34,7 @@ Expr remaining_size(Operation& op, const Shape& source, const Shape& others) {
 Value lower_reshape(Operation& op) {
   const Value x = op.input(0);
   const Shape source = op.assumptions().resolve(x.shape());
+  require_few_axes(op);
   const auto target = op.list("shape", 5, 1);
   if (!target) invalid_model("the shape is missing");
   const bool zero_copies = !op.flag("allowzero");
@@ -69,6 +80,7 @@ Value lower_squeeze(Operation& op) {
 
 Value lower_unsqueeze(Operation& op) {
   const Value x = op.input(0);
+  require_few_axes(op, x.rank());
   const auto axes = op.list("axes", 13, 1);
   if (!axes) invalid_model("the axes are missing");
   return unsqueeze(x, checked_axes(op, *axes, x.rank() + std::ssize(*axes)));
@@ -89,6 +101,7 @@ Value lower_concat(Operation& op) {
 
 Value lower_expand(Operation& op) {
   const Value x = op.input(0);
+  require_few_axes(op);
   return broadcast_to(x, ir::broadcast_shapes(op.assumptions(), x.shape(), op.sizes(op.input(1))));
 }
 

@@ -12,16 +12,17 @@ Value rotate(Value x, Value cosines, Value sines, bool interleaved) {
   const Expr pairs = with_rank(cosines, 3, "cosines").size(2);
   const Expr rest = x.size(3) - 2 * pairs;
   x.assumptions().require(rest >= 0, "a head of size {} does not have {} pairs", x.size(3), pairs);
-  const Value a = widened(slice(x, 3, 0, pairs, interleaved ? 2 : 1));
-  const Value b = widened(slice(x, 3, interleaved ? 1 : pairs, pairs, interleaved ? 2 : 1));
+  const int within_pair = interleaved ? 4 : 3;
+  const Shape shape = with_axis_replaced(x.shape(), 3, interleaved ? Shape{pairs, 2} : Shape{2, pairs});
+  const Value own = reshape(slice(x, 3, 0, 2 * pairs), shape);
   const auto for_each_head = [&](Value table) {
-    return broadcast_to(unsqueeze(widened(with_shape(table, cosines.shape(), "sines")), Axes{1}), a.shape());
+    return broadcast_to(unsqueeze(widened(with_shape(table, cosines.shape(), "sines")), Axes{1, within_pair}),
+                        shape);
   };
-  const Value cos = for_each_head(cosines);
-  const Value sin = for_each_head(sines);
-  const Axes pair_axis{interleaved ? 4 : 3};
-  const Values halves{unsqueeze(a * cos - b * sin, pair_axis), unsqueeze(a * sin + b * cos, pair_axis)};
-  const Value rotated = cast(merge_axes(ir::concat(halves, pair_axis[0]), 3, 4), x.dtype());
+  const Value other = widened(flipped(own, within_pair));
+  const Value turned = where(mask(x.builder(), eq(Expr::index(within_pair, 2), 0), shape), -other, other);
+  const Value rotated = merge_axes(
+      cast(widened(own) * for_each_head(cosines) + turned * for_each_head(sines), x.dtype()), 3, 4);
   return ir::concat(Values{rotated, slice(x, 3, 2 * pairs, rest)}, 3);
 }
 

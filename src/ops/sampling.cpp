@@ -32,6 +32,17 @@ Taps cubic_taps(Value x) {
   });
 }
 
+/// The images, stored with the channels innermost if those can fill a vector. A sample then takes one load
+/// for many channels, in place of a gather.
+Value channels_last(Value images) {
+  if (images.size(1).constant().value_or(8) < 8) return images;
+  Axes there = count_to(images.rank());
+  Axes back = there;
+  std::rotate(there.begin() + 1, there.begin() + 2, there.end());
+  std::rotate(back.begin() + 1, back.end() - 1, back.end());
+  return transpose(stored(transpose(images, there)), back);
+}
+
 /// Combines the weighted pixels at every choice of one tap for each spatial axis. `batch` says which image
 /// each element of the result reads, and axis 1 of the result is the channel.
 Value read_at_taps(Value images, Value batch, std::span<const Taps> axes, const Shape& shape,
@@ -91,7 +102,8 @@ Value lower_grid_sample(Operation& op) {
     return taps;
   });
   const Shape shape = joined({x.size(0), x.size(1)}, points);
-  return cast(read_at_taps(x, iota(op.builder(), shape, 0), axes, shape), op.input(0).dtype());
+  const Value y = read_at_taps(channels_last(x), iota(op.builder(), shape, 0), axes, shape);
+  return cast(channels_last(y), op.input(0).dtype());
 }
 
 Value lower_affine_grid(Operation& op) {
@@ -155,11 +167,11 @@ Value lower_roi_align(Operation& op) {
 
   const Op combine = op.choice("mode", {"avg", "max"}) == "avg" ? Op::Add : Op::Max;
   const Value batch = unsqueeze(checked_positions(op.input(2), x.size(0)), per_box);
-  const Value samples = where(on_image, read_at_taps(x, batch, axes, shape, combine), 0);
+  const Value samples = where(on_image, read_at_taps(channels_last(x), batch, axes, shape, combine), 0);
   const Value bins =
       reduce(combine, where(used, samples, combine == Op::Add ? 0 : -HUGE_VAL), {4, 5}, /*keep_axes=*/true);
   const Value y = where(samples_in_bin > 0, combine == Op::Add ? bins / samples_in_bin : bins, 0);
-  return cast(reshape(y, part_of(shape, 0, 4)), op.input(0).dtype());
+  return cast(channels_last(reshape(y, part_of(shape, 0, 4))), op.input(0).dtype());
 }
 
 Value lower_max_roi_pool(Operation& op) {

@@ -1,5 +1,5 @@
-// Fourier transforms and their windows. A transform is a matrix product, which suits the short frames of
-// audio models but takes quadratic time and memory.
+// Fourier transforms and their windows. A short transform, as of the frames of audio models, is one matrix
+// product. A long one is a few, as far as its length has small factors.
 
 #include <numbers>
 
@@ -9,41 +9,104 @@
 namespace rabbet::ops {
 namespace {
 
+constexpr std::int64_t longest_direct_transform = 512;
+constexpr std::int64_t largest_radix = 16;
+
 /// The cosines of `count` angles that are `period` steps to the turn.
 Value cosines(ir::Builder& builder, const Expr& count, const Expr& period) {
   return cos(cast(iota(builder, {count}, 0), DType::F64) * (2 * std::numbers::pi) / period);
 }
 
+/// A transform of `length` points, of which the first `made` frequencies and `parts` parts are wanted.
+struct Transform {
+  Expr length;
+  Expr made;
+  Expr parts;
+  bool inverse;
+};
+
+/// What part `from` of the sample at a time adds to part `to` of a frequency. Each entry is a cosine, since
+/// an imaginary part lies a quarter of a turn from the real one.
+Value fourier_matrix(Value like, const Transform& how, const Shape& shape, const Expr& time, const Expr& from,
+                     const Expr& frequency, const Expr& to) {
+  const Expr turn = 4 * how.length;
+  const Expr quarters = (how.inverse ? -4 : 4) * time * frequency + (to - from) * how.length;
+  return view(cast(cosines(like.builder(), turn, turn), like.dtype()), shape, {floor_mod(quarters, turn)});
+}
+
+// In both methods x is [signals..., time, parts], and is zero past its end.
+
+Value transform_directly(Value x, const Transform& how) {
+  const int time = x.rank() - 2;
+  const Shape extents = part_of(x.shape(), time);
+  const Shape entries = joined(extents, {how.made, how.parts});
+  const std::vector<Expr> e = indices_of(entries);
+  const Value matrix = fourier_matrix(x, how, entries, e[0], e[1], e[2], e[3]);
+
+  const Shape shape = joined(part_of(x.shape(), 0, time), {how.made, how.parts});
+  const std::vector<Expr> at = indices_of(joined(shape, extents));
+  const Shape summed = part_of(at, x.rank());
+  return ir::contract({x, joined(part_of(at, 0, time), summed)},
+                      {matrix, joined(summed, part_of(at, time, x.rank()))}, shape, extents, x.dtype());
+}
+
+/// Cooley and Tukey's step: transforms the `radix` signals that x interleaves, and joins them by one product,
+/// which has the twiddle factors in it.
+Value transform(Value x, const Transform& how) {
+  const std::int64_t length = how.length.constant().value_or(0);
+  std::int64_t radix = largest_radix;
+  while (length % radix != 0) --radix;
+  if (length <= longest_direct_transform || radix == 1) return transform_directly(x, how);
+
+  const int time = x.rank() - 2;
+  const Expr shorter = length / radix;
+  const Shape signals = part_of(x.shape(), 0, time);
+  const Shape apart = joined(signals, {radix, shorter, x.size(-1)});
+  const std::vector<Expr> p = indices_of(apart);
+  const Expr when = p[time + 1] * radix + p[time];
+  const Value spectra =
+      transform(view(x, apart, joined(part_of(p, 0, time), {when, p.back()}), when < x.size(time)),
+                {shorter, shorter, 2, how.inverse});
+
+  // The frequency is `low` plus a multiple of the shorter length. Vectors run over that multiple and the
+  // parts.
+  const Shape extents{radix, 2};
+  const Shape made{shorter, ceil_div(how.made, shorter) * how.parts};
+  const std::vector<Expr> e = indices_of(joined(made, extents));
+  const Value matrix =
+      fourier_matrix(x, how, joined(made, extents), e[2], e[3], e[0] + floor_div(e[1], how.parts) * shorter,
+                     floor_mod(e[1], how.parts));
+  const std::vector<Expr> at = indices_of(joined(joined(signals, made), extents));
+  const Expr& low = at[time];
+  const Value y =
+      ir::contract({spectra, joined(part_of(at, 0, time), {at[time + 2], low, at.back()})},
+                   {stored(matrix), part_of(at, time)}, joined(signals, made), extents, x.dtype());
+
+  const Shape shape = joined(signals, {how.made, how.parts});
+  const std::vector<Expr> q = indices_of(shape);
+  return view(stored(y), shape,
+              joined(part_of(q, 0, time),
+                     {floor_mod(q[time], shorter), floor_div(q[time], shorter) * how.parts + q.back()}));
+}
+
 /// The transform along an axis, cut or padded to `length`. The last axis has the real and imaginary parts.
-Value fourier(Operation& op, Value x, int axis, const Expr& length, bool inverse, bool one_sided) {
+Value fourier(Operation& op, Value x, int axis, Expr length, bool inverse, bool one_sided) {
   const std::int64_t parts = op.assumptions().pin(x.size(-1));
   op.require(parts == 1 || parts == 2, "expected real or complex numbers on the last axis of {}", x.shape());
   op.require(length > 0 && length <= 1 << 24, "{} is not a possible length of a transform", length);
+  // A compile for each length costs less than the square of a long one does in each call.
+  if (op.expect(length > longest_direct_transform)) length = op.assumptions().pin(length);
   const bool to_real = inverse && one_sided;
   const Expr half = floor_div(length, 2) + 1;
-  const Shape extents{min(x.size(axis), to_real ? half : length), parts};
-  const Shape made{one_sided && !inverse ? half : length, to_real ? 1 : 2};
 
-  // Each entry is a cosine, since an imaginary part lies a quarter of a turn from the real one.
-  const Shape entries = joined(extents, made);
-  const std::vector<Expr> e = indices_of(entries);
-  const Expr quarters = (inverse ? -4 : 4) * e[0] * e[2] + (e[3] - e[1]) * length;
-  const DType dtype = arithmetic_dtype(x.dtype());
-  Value matrix = view(cast(cosines(op.builder(), 4 * length, 4 * length), dtype), entries,
-                      {floor_mod(quarters, 4 * length)});
+  Axes exchanged = count_to(x.rank());
+  std::swap(exchanged[axis], exchanged[x.rank() - 2]);
+  x = slice(slice(widened(x), x.rank() - 1, 0, parts), axis, 0, min(x.size(axis), to_real ? half : length));
   // A frequency whose mirror image is left out counts twice.
-  if (to_real) matrix = where(mask(op.builder(), e[0] > 0 && 2 * e[0] < length, entries), matrix * 2, matrix);
-
-  Shape shape = x.shape();
-  shape[axis] = made[0];
-  shape.back() = made[1];
-  const int rank = x.rank();
-  const std::vector<Expr> at = indices_of(joined(shape, extents));
-  std::vector<Expr> in_x = part_of(at, 0, rank);
-  in_x[axis] = at[rank];
-  in_x.back() = at[rank + 1];
-  const Value y = ir::contract({x, in_x}, {matrix, {at[rank], at[rank + 1], at[axis], at[rank - 1]}}, shape,
-                               extents, dtype);
+  const Expr frequency = Expr::index(axis, x.size(axis));
+  if (to_real) x = where(mask(op.builder(), frequency > 0 && 2 * frequency < length, x.shape()), x * 2, x);
+  const Transform how{length, one_sided && !inverse ? half : length, to_real ? 1 : 2, inverse};
+  const Value y = transpose(transform(transpose(x, exchanged), how), exchanged);
   return cast(inverse ? y / length : y, op.input(0).dtype());
 }
 

@@ -123,7 +123,11 @@ Value pad_from_itself(Operation& op, Value x, const Padding& padding, std::strin
              x.size(axis), before, after);
   std::vector<Expr> index = indices_of(shape);
   index[axis] = first + folded_position(op, mode, index[axis] - before - first, kept, max(before, after));
-  return view(x, shape, index);
+  const Value padded = view(x, shape, index);
+  if (axis < x.rank() - 1 || kept != x.size(axis)) return padded;
+  // Vectors run along this axis, and only those of the margins need to gather.
+  return ir::concat(Values{slice(padded, axis, 0, before), x, slice(padded, axis, before + kept, after)},
+                    axis);
 }
 
 Value lower_pad(Operation& op) {

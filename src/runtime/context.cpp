@@ -11,6 +11,8 @@ constexpr std::size_t max_launch_lists = 16;
 constexpr std::uint64_t calls_between_trims = 32;
 /// An arena up to this size is not worth giving back.
 constexpr std::int64_t small_arena = 8 << 20;
+/// More could fail a call that fits, where the address space is limited.
+constexpr std::int64_t most_spare_bytes = 64 << 20;
 /// A copy of less is not worth waking a thread for.
 constexpr std::int64_t least_bytes_per_thread = 256 << 10;
 
@@ -53,7 +55,8 @@ std::optional<Fault> Context::run(const Runnable& runnable, std::span<const std:
   const LaunchList& list = list_for(runnable, values, inputs.size());
   if (list.arena_bytes > arena_bytes_) {
     // With room to grow, since pages cost nothing until they are touched.
-    const std::int64_t bytes = checked_add(list.arena_bytes, list.arena_bytes / 2);
+    const std::int64_t bytes =
+        checked_add(list.arena_bytes, std::min(list.arena_bytes / 2, most_spare_bytes));
     arena_.reset();
     arena_bytes_ = 0;
     arena_ = allocate_pages(bytes);

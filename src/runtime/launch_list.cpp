@@ -17,12 +17,18 @@ using Storage = Operand::Storage;
 /// What a core gets from the shared cache.
 constexpr double streamed_bytes_per_cycle = 24;
 /// A run can be interrupted between tiles, so none takes much longer than this.
-constexpr double most_cycles_per_tile = 1e9;
+constexpr double most_cycles_per_tile = 3e8;
 constexpr double least_cycles_to_interrupt = 1e8;
 
 std::uint64_t next_id() {
   static std::atomic<std::uint64_t> last = 0;
   return ++last;
+}
+
+/// How many of the rows or columns, which take so long together, make a tile.
+std::int64_t tile_of(std::int64_t count, double cycles) {
+  if (cycles <= most_cycles_per_tile) return count;
+  return 1 + static_cast<std::int64_t>(static_cast<double>(count) * most_cycles_per_tile / cycles);
 }
 
 class Planner {
@@ -113,25 +119,22 @@ class Planner {
     for (const Call& call : chain.calls) {
       const std::int64_t columns = value(call.columns);
       if (columns <= 0) continue;
-      if (!whole) {
-        const ChainLoad load = load_of(call, total.rows);
-        start_phase(load, schedule::split_stage(load, columns, machine_.threads));
-      }
+      const ChainLoad load = load_of(call, total.rows);
+      if (!whole) start_phase(load, schedule::split_stage(load, columns, machine_.threads));
       add(call, columns, whole.has_value());
+      list_.launches.back().tile_columns = tile_of(columns, load.cycles / static_cast<double>(total.rows));
     }
   }
 
   void start_phase(const ChainLoad& load, Split split) {
-    if (const double tiles = load.cycles / most_cycles_per_tile; tiles > 1)
-      split.tile_rows =
-          std::min(split.tile_rows, 1 + static_cast<std::int64_t>(static_cast<double>(load.rows) / tiles));
+    split.tile_rows = std::min(split.tile_rows, tile_of(load.rows, load.cycles));
     list_.phases.push_back({list_.launches.size(), list_.launches.size(), load.rows, split});
     list_.threads = std::max(list_.threads, split.threads);
   }
 
   void add(const Call& call, std::int64_t columns, bool scratch_is_private) {
     list_.launches.push_back({call.package ? nullptr : runnable_.kernels[call.kernel], &call,
-                              list_.pointers.size(), list_.parameters.size(), columns});
+                              list_.pointers.size(), list_.parameters.size(), columns, columns});
     list_.phases.back().end_launch = list_.launches.size();
     list_.most_pointers = std::max(list_.most_pointers, call.operands.size() + 1);
     for (const Operand& operand : call.operands)

@@ -34,10 +34,15 @@ def check(model, rank=2, rows=3, seed=0):
     return model
 
 
-def start(script):
+def start(script, within=()):
     """Runs the script in a new Python that has imported `os`, `rabbet`, `check` and `feed`."""
     return subprocess.Popen(
-        [sys.executable, "-c", f"import os, rabbet\nfrom jit.layer import check, feed\nif True:{script}"],
+        [
+            *within,
+            sys.executable,
+            "-c",
+            f"import os, rabbet\nfrom jit.layer import check, feed\nif True:{script}",
+        ],
         env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"},
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,

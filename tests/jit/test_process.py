@@ -1,6 +1,8 @@
 """Forks, exits, threads and memory, each in a process of its own."""
 
 import os
+import subprocess
+from itertools import product
 
 import onnx
 import pytest
@@ -123,6 +125,66 @@ def test_three_models_share_one_team_that_fits_the_affinity_mask(cpus, monkeypat
     assert int(count) <= cpus - 1
 
 
+@pytest.mark.parametrize(
+    ("files", "count"),
+    [
+        ({"cpu.max": "max 100000"}, 1),
+        ({"cpu.max": "100000 100000"}, 0),
+        ({"cpu.cfs_quota_us": "50000", "cpu.cfs_period_us": "100000"}, 0),
+    ],
+)
+def test_the_team_fits_a_cpu_quota(files, count, tmp_path, monkeypatch):
+    """In a mount namespace, where a folder stands in for the hierarchy of cgroups."""
+    if len(os.sched_getaffinity(0)) < 2 or subprocess.run(["unshare", "-rm", "true"]).returncode != 0:
+        pytest.skip("too few CPUs, or no namespaces")
+    monkeypatch.delenv("RABBET_NUM_THREADS", raising=False)
+    for controllers, (name, text) in product(["", "cpu", "cpu,cpuacct"], files.items()):
+        (folder := tmp_path / "cgroup" / controllers).mkdir(exist_ok=True)
+        (folder / name).write_text(text)
+    script = """
+    import subprocess
+
+    subprocess.run(["mount", "--bind", "cgroup", "/sys/fs/cgroup"], check=True)
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
+    check(rabbet.load("m.onnx"), rows=4000)
+    print(helpers())
+    """
+    output, _ = finish(start(TOOLS + script, within=["unshare", "-rm"]))
+    assert int(output) == count
+
+
+def test_running_out_of_memory_is_an_error_that_does_no_harm():
+    text = """g (float x, int64[2] shape, bool keeps) => (float[] y) <int64 axis = {0}> {
+        all = Expand(x, shape)  sums = CumSum(all, axis)
+        y = If(keeps) <then_branch = t () => (float[] a) { a = Identity(sums) },
+                       else_branch = e () => (float[] b) { b = ReduceMax(sums) }> }"""
+    onnx.save(parse(text), "sums.onnx")
+    run("""
+    import resource
+    import numpy as np
+
+    model = rabbet.load("sums.onnx", threads=2, specialize=False)
+
+    def largest(rows, keeps):
+        inputs = {"x": np.float32(1), "shape": np.array([rows, 1024]), "keeps": np.array(keeps)}
+        return model.run(inputs)["y"].max()
+
+    for in_the_output in (True, False):
+        largest(1000, in_the_output)
+    model.wait()
+    mapped = int(pathlib.Path("/proc/self/statm").read_text().split()[0]) * os.sysconf("SC_PAGE_SIZE")
+    resource.setrlimit(resource.RLIMIT_AS, (mapped + (256 << 20), resource.RLIM_INFINITY))
+    for in_the_output in (True, False):
+        try:
+            largest(1 << 17, in_the_output)
+        except rabbet.OutOfMemoryError as error:
+            assert "cannot allocate" in str(error)
+        else:
+            raise AssertionError("the call fitted")
+        assert largest(1000, in_the_output) == 1000
+    """)
+
+
 def test_writes_are_finished_before_the_process_exits(file):
     run("""
     model = rabbet.load("m.onnx")
@@ -181,15 +243,15 @@ def test_memory_is_flat_over_random_sizes_and_a_huge_request_is_given_back():
     model = rabbet.load("sums.onnx")
     rng, zeros = np.random.default_rng(0), np.zeros(1 << 25, np.float32)
 
-    def call(*shapes):
+    def call(shapes):
         for rows, columns in shapes:
             model.run({"x": zeros[: rows * columns].reshape(rows, columns)})
         print(resident_mib())
 
-    call((200, 200), *rng.integers(1, 200, (100, 2)))
-    call(*rng.integers(1, 200, (2000, 2)))
-    call((1 << 12, 1 << 13))
-    call(*rng.integers(1, 200, (100, 2)))
+    call([(200, 200), *rng.integers(1, 200, (100, 2))])
+    call(rng.integers(1, 100, 2) for _ in range(100_000))
+    call([(1 << 12, 1 << 13)])
+    call(rng.integers(1, 200, (100, 2)))
     """),
     )
     assert later - warm < 1

@@ -44,6 +44,7 @@ def rearrangements():
         ["constant", "reflect", "edge", "wrap"], [[0, 2, 1, 1, 0, 3], [0, -1, 2, 0, 2, -2]]
     ):
         yield Node("Pad", x, pads, mode=mode)
+    yield Node("Pad", floats(2, 3, 40), [0, 1, 17, 0, 0, 20], mode="reflect")
     yield Node("Pad", x, pads=[1, 0, 0, 0, 0, 2], value=1.5, opset=7)
     yield Node("Reshape", x, [0, -1, 2])
     yield Node("Reshape", floats(0, 4, 3), [-1, 3])
