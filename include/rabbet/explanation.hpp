@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,10 +17,22 @@ struct Explanation {
     std::vector<std::string> nodes;  ///< The nodes of the graph that it fuses.
   };
 
+  /// A temporary in the arena.
+  struct Buffer {
+    std::int64_t offset = 0;
+    std::int64_t bytes = 0;
+    std::int64_t first_kernel = 0;  ///< The first and the last that touch it.
+    std::int64_t last_kernel = 0;
+    bool is_scratch = false;  ///< It stays within its chain. Each thread may have its own.
+  };
+
   struct Variant {
-    std::vector<std::string> guard;  ///< Conditions such as "x.shape[1] % 4 == 0".
-    std::vector<std::string> ends;   ///< Why the slice ends. Empty if it reaches the graph's outputs.
+    std::vector<std::string> guard;    ///< Conditions such as "x.shape[1] % 4 == 0".
+    std::vector<std::string> ends;     ///< Why the slice ends. Empty if it reaches the graph's outputs.
+    std::optional<std::int64_t> next;  ///< The slice that follows, once a call has reached it.
+    std::vector<std::int64_t> bodies;  ///< The slices that start the bodies of its Loop and Scan nodes.
     std::vector<Kernel> kernels;
+    std::vector<Buffer> buffers;               ///< For the sizes that it was compiled on.
     std::vector<std::string> specializations;  ///< The sizes that each has as constants.
     std::int64_t hits = 0;
     std::int64_t code_bytes = 0;

@@ -22,8 +22,16 @@ struct Profile {
     double end = 0;
   };
 
+  /// The life of a temporary, in one run of its slice.
+  struct Buffer {
+    Explanation::Buffer what;  ///< Its kernels are positions among the profile's.
+    double start = 0;
+    double end = 0;
+  };
+
   std::vector<Kernel> kernels;  ///< In the order in which they run.
   std::vector<Event> events;
+  std::vector<Buffer> buffers;
   double time = 0;
   double time_between_kernels = 0;  ///< In which no thread was in one.
 

@@ -30,6 +30,7 @@ void bench(const BenchArguments& arguments);
 struct ProfileArguments {
   CallArguments call;
   std::string trace;  ///< A file for Perfetto, or empty.
+  std::string html;   ///< A file for a browser, or empty.
   bool json = false;
 };
 
@@ -44,8 +45,12 @@ struct SamplesArguments {
 /// Fills the disk cache with what the samples need. Fails if it cannot be written.
 void compile(const SamplesArguments& arguments);
 
+struct ExplainArguments : SamplesArguments {
+  std::string html;  ///< A file for a browser, or empty.
+};
+
 /// Calls a model on the samples, and prints its slices, guards, misses and kernels.
-void explain(const SamplesArguments& arguments);
+void explain(const ExplainArguments& arguments);
 
 struct CacheArguments {
   std::optional<std::filesystem::path> folder;

@@ -22,6 +22,10 @@ void add_cache_dir(CLI::App& command, std::optional<std::filesystem::path>& fold
 
 void add_json(CLI::App& command, bool& json) { command.add_flag("--json", json, "Report as JSON"); }
 
+void add_html(CLI::App& command, std::string& file) {
+  command.add_option("--html", file, "Also write a page that a browser opens")->type_name("FILE");
+}
+
 void add_executors(CLI::App& command, Options& options) {
   command.add_flag("--tensor-parallel", options.tensor_parallel,
                    "Split the weights among the ranks that mpirun has started");
@@ -103,15 +107,25 @@ void add_profile(CLI::App& app) {
       add_command(app, "profile", "Time each kernel of a steady call, against the machine's limits", profile);
   command->add_option("--trace", arguments->trace, "Also write a timeline that Perfetto opens")
       ->type_name("FILE");
+  add_html(*command, arguments->html);
   add_json(*command, arguments->json);
 }
 
-void add_with_samples(CLI::App& app, const std::string& name, const std::string& summary,
-                      void (*perform)(const SamplesArguments&)) {
+template <class Arguments>
+std::pair<CLI::App*, Arguments*> add_with_samples(CLI::App& app, const std::string& name,
+                                                  const std::string& summary,
+                                                  void (*perform)(const Arguments&)) {
   const auto [command, arguments] = add_command(app, name, summary, perform);
   command->footer(
       "Give an input again for another sample. One that is given fewer times keeps its last tensor.");
   add_json(*command, arguments->json);
+  return {command, arguments};
+}
+
+void add_explain(CLI::App& app) {
+  const auto [command, arguments] = add_with_samples(
+      app, "explain", "Show the slices, guards, misses and kernels of some sample calls", explain);
+  add_html(*command, arguments->html);
 }
 
 void add_cache(CLI::App& app) {
@@ -198,8 +212,7 @@ int dispatch(int count, char** words) {
   add_bench(app);
   add_profile(app);
   add_with_samples(app, "compile", "Fill the disk cache with the code that some sample calls need", compile);
-  add_with_samples(app, "explain", "Show the slices, guards, misses and kernels of some sample calls",
-                   explain);
+  add_explain(app);
   add_cache(app);
   add_searches(app);
   add_tile(app);

@@ -1,18 +1,17 @@
 #include "cli/npy.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
-#include <cerrno>
 #include <cstring>
-#include <fstream>
 #include <system_error>
 
 #include "base/checked.hpp"
 #include "base/dtype.hpp"
+#include "base/git_lfs.hpp"
 #include "base/mapped_file.hpp"
 #include "base/tensor.hpp"
 #include "cli/sizes.hpp"
+#include "cli/write_file.hpp"
 
 // A file is the magic string, two bytes of version, the length of a header, the header, and the elements. The
 // header is a Python literal: {'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), }
@@ -89,6 +88,7 @@ Dims reversed(Dims dims) {
 }  // namespace
 
 Tensor decode_npy(std::string_view bytes, std::shared_ptr<const void> owner, std::string_view label) {
+  if (is_lfs_pointer(bytes)) invalid_input("{}: {}; {}", label, lfs_problem, lfs_mend);
   if (!bytes.starts_with(magic)) invalid_input("{}: it is not an array; expected NumPy's .npy format", label);
   const auto take = [&](std::size_t count, std::string_view what) {
     if (bytes.size() < count)
@@ -140,16 +140,7 @@ Tensor read_npy(const std::filesystem::path& path) {
 }
 
 void write_npy(const std::filesystem::path& path, const Tensor& tensor) {
-  const std::string bytes = encode_npy(tensor);
-  const std::string draft = fmt::format("{}.{}.part", path.string(), getpid());
-  std::ofstream file(draft, std::ios::binary);
-  file << bytes;
-  file.close();
-  if (!file || std::rename(draft.c_str(), path.c_str()) != 0) {
-    const std::error_code error(errno, std::generic_category());
-    unlink(draft.c_str());
-    invalid_input("{}: cannot write the file: {}", path.string(), error.message());
-  }
+  write_file(path, encode_npy(tensor));
 }
 
 }  // namespace rabbet::cli

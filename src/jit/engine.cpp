@@ -249,12 +249,6 @@ Profile Engine::profile(std::span<const Tensor> inputs) {
   });
 }
 
-Explanation Engine::explain() const {
-  Explanation explanation;
-  variants_.for_each_point([&](const ExecutionPoint& point) {
-    explanation.slices.push_back(explain_point(graph_, point, contexts_.machine()));
-  });
-  return explanation;
-}
+Explanation Engine::explain() const { return explanation_of(graph_, variants_, contexts_.machine()); }
 
 }  // namespace rabbet::jit

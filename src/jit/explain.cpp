@@ -26,9 +26,14 @@ Explanation::Variant explain_variant(const GraphIndex& graph, const Variant& var
   const Image& image = variant.slice->image();
   runtime::LaunchList list;
   list.plan(variant.slice->runnable(), image.hints, image.guard.inputs.size(), machine);
-  Explanation::Variant result{
+  KernelList kernels(graph);
+  kernels.add(image.executable);
+  return {
       .guard = image.guard.lines(),
       .ends = image.exit.reasons,
+      .kernels = kernels.kernels(),
+      .buffers =
+          map_to_vector(runtime::arena_uses(list), [&](const auto& use) { return kernels.describe(use); }),
       .specializations =
           map_to_vector(variant.specializations,
                         [&](const auto& special) { return sizes_of(image.guard, special.symbols); }),
@@ -37,11 +42,6 @@ Explanation::Variant explain_variant(const GraphIndex& graph, const Variant& var
       .arena_bytes = list.arena_bytes,
       .pinned = variant.pinned,
   };
-  for (const int chain : count_to(image.executable.chains.size())) {
-    for (const runtime::Call& call : image.executable.chains[chain].calls)
-      result.kernels.push_back(explain_kernel(graph, call, chain));
-  }
-  return result;
 }
 
 std::string start_of(const GraphIndex& graph, const ResumePoint& resume) {
@@ -51,18 +51,48 @@ std::string start_of(const GraphIndex& graph, const ResumePoint& resume) {
 
 }  // namespace
 
-Explanation::Kernel explain_kernel(const GraphIndex& graph, const runtime::Call& call, int chain) {
-  return {call.kind, chain, map_to_vector(call.origins, [&](int id) { return label_of(graph, id); })};
+void KernelList::add(const runtime::Executable& executable) {
+  const auto label = [&](int node) { return label_of(graph_, node); };
+  for (const int chain : count_to(executable.chains.size())) {
+    for (const runtime::Call& call : executable.chains[chain].calls) {
+      if (numbers_.try_emplace(&call, kernels_.size()).second)
+        kernels_.push_back({call.kind, chain, map_to_vector(call.origins, label)});
+    }
+  }
 }
 
-Explanation::Slice explain_point(const GraphIndex& graph, const ExecutionPoint& point,
-                                 const runtime::Machine& machine) {
-  return {
-      .start = start_of(graph, point.resume),
-      .variants = map_to_vector(
-          point.variants, [&](const auto& variant) { return explain_variant(graph, *variant, machine); }),
-      .misses = {point.misses.begin(), point.misses.end()},
-  };
+Explanation::Buffer KernelList::describe(const runtime::ArenaUse& use) const {
+  return {use.offset, use.bytes, number_of(use.first), number_of(use.last), use.is_scratch};
+}
+
+Explanation explanation_of(const GraphIndex& graph, const VariantCache& variants,
+                           const runtime::Machine& machine) {
+  Explanation explanation;
+  std::unordered_map<const ExecutionPoint*, std::int64_t> numbers;
+  std::vector<std::shared_ptr<Variant>> in_order;
+  variants.for_each_point([&](const ExecutionPoint& point) {
+    numbers[&point] = std::ssize(explanation.slices);
+    append(in_order, point.variants);
+    explanation.slices.push_back({
+        .start = start_of(graph, point.resume),
+        .variants = map_to_vector(
+            point.variants, [&](const auto& variant) { return explain_variant(graph, *variant, machine); }),
+        .misses = {point.misses.begin(), point.misses.end()},
+    });
+  });
+
+  // A variant may lead to a slice with a higher number, so the links are made last.
+  auto source = in_order.begin();
+  for (Explanation::Slice& slice : explanation.slices) {
+    for (Explanation::Variant& explained : slice.variants) {
+      const Variant& variant = **source++;
+      if (numbers.contains(variant.next)) explained.next = numbers[variant.next];
+      for (const ExecutionPoint* body : variant.bodies) {
+        if (numbers.contains(body)) explained.bodies.push_back(numbers[body]);
+      }
+    }
+  }
+  return explanation;
 }
 
 }  // namespace rabbet::jit

@@ -41,25 +41,32 @@ Sample median_sample(const std::function<void(TimedCall&)>& call, Clock::duratio
 
 class Report {
  public:
-  Report(const GraphIndex& graph, Clock::time_point start) : graph_(graph), start_(start) {}
+  Report(const GraphIndex& graph, Clock::time_point start) : kernels_(graph), start_(start) {}
 
+  /// A slice that runs again, as the body of a Loop does, adds to the same kernels.
   void add(const Timeline::Run& run) {
-    // A slice that runs again, as the body of a Loop does, adds to the same kernels.
-    for (const int chain : count_to(run.executable->chains.size())) {
-      for (const runtime::Call& call : run.executable->chains[chain].calls) {
-        if (positions_.try_emplace(&call, profile.kernels.size()).second)
-          profile.kernels.push_back({explain_kernel(graph_, call, chain)});
-      }
-    }
+    kernels_.add(*run.executable);
+    for (const Explanation::Kernel& kernel : std::span(kernels_.kernels()).subspan(profile.kernels.size()))
+      profile.kernels.push_back({kernel});
     working_set_ = std::max(working_set_, run.working_set);
     for (const auto& [call, points, bytes] : run.launches) {
-      profile.kernels[positions_[call]].flops += points * call->flops_per_point;
-      profile.kernels[positions_[call]].bytes += bytes;
+      profile.kernels[kernels_.number_of(call)].flops += points * call->flops_per_point;
+      profile.kernels[kernels_.number_of(call)].bytes += bytes;
     }
+    std::unordered_map<const runtime::Call*, Profile::Event> spans;  // From the first start to the last end.
     for (const int thread : count_to(run.events.size())) {
-      for (const auto& [launch, start, end] : run.events[thread])
-        profile.events.push_back(
-            {positions_[run.launches[launch].call], thread, seconds(start), seconds(end)});
+      for (const auto& [launch, start, end] : run.events[thread]) {
+        const runtime::Call* call = run.launches[launch].call;
+        const Profile::Event event{kernels_.number_of(call), thread, seconds(start), seconds(end)};
+        profile.events.push_back(event);
+        Profile::Event& span = spans.try_emplace(call, event).first->second;
+        span.start = std::min(span.start, event.start);
+        span.end = std::max(span.end, event.end);
+      }
+    }
+    for (const runtime::ArenaUse& use : run.arena) {
+      if (spans.contains(use.first) && spans.contains(use.last))  // A loop of no steps runs nothing.
+        profile.buffers.push_back({kernels_.describe(use), spans[use.first].start, spans[use.last].end});
     }
   }
 
@@ -86,9 +93,8 @@ class Report {
     return std::chrono::duration<double>(moment - start_).count();
   }
 
-  const GraphIndex& graph_;
+  KernelList kernels_;
   Clock::time_point start_;
-  std::unordered_map<const runtime::Call*, std::int64_t> positions_;
   std::int64_t working_set_ = 0;
 };
 

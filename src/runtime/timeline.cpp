@@ -3,7 +3,8 @@
 namespace rabbet::runtime {
 
 Timeline::Run& Timeline::add(const Executable& executable, const LaunchList& list) {
-  Run& run = runs.emplace_back(Run{.executable = &executable, .working_set = list.arena_bytes});
+  Run& run = runs.emplace_back(
+      Run{.executable = &executable, .arena = arena_uses(list), .working_set = list.arena_bytes});
   run.events.resize(list.threads);
   for (auto& events : run.events) events.reserve(list.launches.size());
   for (const LaunchList::Launch& launch : list.launches) {

@@ -3,7 +3,7 @@
 #include <chrono>
 #include <deque>
 
-#include "runtime/launch_list.hpp"
+#include "runtime/arena_use.hpp"
 
 namespace rabbet::runtime {
 
@@ -27,6 +27,7 @@ struct Timeline {
 
     const Executable* executable = nullptr;
     std::vector<Launch> launches;
+    std::vector<ArenaUse> arena;
     std::vector<std::vector<Event>> events;  ///< By thread.
     std::int64_t working_set = 0;            ///< The bytes of its arena and its weights.
   };
