@@ -2,10 +2,12 @@
 
 #include <zip.h>
 
-#include <limits>
+#include <fstream>
+
 #include <memory>
 
 #include "base/error.hpp"
+#include "base/git_lfs.hpp"
 #include "base/memory.hpp"
 #include "cli/npy.hpp"
 
@@ -16,11 +18,16 @@ using Archive = std::unique_ptr<zip_t, decltype(&zip_discard)>;
 using Member = std::unique_ptr<zip_file_t, decltype(&zip_fclose)>;
 
 constexpr std::string_view suffix = ".npy";
+/// Deflate can do no better, so no memory is taken on the word of a larger size.
+constexpr std::uint64_t most_compression = 1032;
 
 Archive open_archive(const std::filesystem::path& path, int flags) {
   int code = 0;
   Archive archive(zip_open(path.c_str(), flags, &code), zip_discard);
   if (archive) return archive;
+  std::string start(64, '\0');
+  if (code == ZIP_ER_NOZIP) std::ifstream(path).read(start.data(), std::ssize(start));
+  if (is_lfs_pointer(start)) invalid_input("{}: {}; {}", path.string(), lfs_problem, lfs_mend);
   zip_error_t error;
   zip_error_init_with_code(&error, code);
   const std::string reason = zip_error_strerror(&error);
@@ -36,8 +43,7 @@ NamedTensor read_member(zip_t* archive, zip_uint64_t index, const std::filesyste
   std::string_view name = entry.name;
   const std::string label = fmt::format("'{}' in {}", name, path.string());
   if (name.ends_with(suffix)) name.remove_suffix(suffix.size());
-  if (entry.size >= std::numeric_limits<std::int64_t>::max() / 2)
-    invalid_input("{}: its size is damaged", label);
+  if (entry.size / most_compression > file_size(path)) invalid_input("{}: its size is damaged", label);
 
   // Asking for one byte more reaches the end, which is where libzip compares the checksum.
   const auto size = static_cast<std::int64_t>(entry.size);

@@ -4,6 +4,7 @@
 #include <system_error>
 
 #include "base/error.hpp"
+#include "base/git_lfs.hpp"
 #include "base/memory.hpp"
 #include "onnx/context.hpp"
 
@@ -76,8 +77,7 @@ Bytes Storage::map(const std::filesystem::path& file) {
 
 Bytes Storage::add_source(std::span<const std::byte> bytes, std::shared_ptr<const void> owner) {
   const std::string_view view(reinterpret_cast<const char*>(bytes.data()), bytes.size());
-  if (view.starts_with("version https://git-lfs."))
-    invalid_model("this is a Git LFS pointer, not the file that it stands for; run 'git lfs pull'");
+  if (is_lfs_pointer(view)) invalid_model("{}; {}", lfs_problem, lfs_mend);
   model_->sources.push_back(bytes);
   return {.view = view, .owner = std::move(owner)};
 }

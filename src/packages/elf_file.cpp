@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "base/checked.hpp"
+#include "base/git_lfs.hpp"
 #include "base/mapped_file.hpp"
 #include "rabbet/plugin.h"
 
@@ -102,6 +103,7 @@ void read_needs(ElfFile& file, Bytes entries, Bytes strings) {
 }
 
 void read_into(ElfFile& file, Bytes bytes) {
+  if (is_lfs_pointer(bytes)) throw Defect{lfs_problem, lfs_mend};
   if (!Bytes(ELFMAG).starts_with(bytes.substr(0, SELFMAG))) throw Defect{"not an ELF file"};
   const auto header = first_in<Elf64_Ehdr>(bytes);
   if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_ident[EI_DATA] != ELFDATA2LSB)

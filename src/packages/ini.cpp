@@ -1,5 +1,7 @@
 #include "packages/ini.hpp"
 
+#include <iconv.h>
+
 #include <algorithm>
 #include <cctype>
 
@@ -14,6 +16,20 @@ constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 bool same_name(std::string_view a, std::string_view b) {
   return std::ranges::equal(
       a, b, [](unsigned char x, unsigned char y) { return std::tolower(x) == std::tolower(y); });
+}
+
+/// As Windows PowerShell's ">" writes text, and Notepad's "Unicode".
+std::string from_utf16(std::string wide) {
+  std::string text(2 * wide.size(), '\0');
+  char* from = wide.data();
+  char* to = text.data();
+  std::size_t unread = wide.size();
+  std::size_t room = text.size();
+  iconv_t converter = iconv_open("UTF-8", "UTF-16");
+  iconv(converter, &from, &unread, &to, &room);
+  iconv_close(converter);
+  if (unread != 0) invalid_input("it is not valid UTF-16");
+  return text.substr(0, text.size() - room);
 }
 
 std::string unquoted(std::string_view value) {
@@ -52,7 +68,9 @@ std::vector<std::string> split(std::string_view text, char separator) {
 
 Ini::Ini(const std::filesystem::path& path) {
   std::string text = read_file(path);
-  if (text.find('\0') != std::string::npos) invalid_input("it is not UTF-8 text; is it UTF-16?");
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) text = from_utf16(text);
+  if (text.find('\0') != std::string::npos)
+    invalid_input("it is neither UTF-8, nor UTF-16 with a byte-order mark");
   if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
 
   std::string section;

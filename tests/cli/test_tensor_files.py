@@ -75,6 +75,7 @@ def test_a_damaged_npy(copy, damage, message):
     ("damage", "message"),
     [
         (lambda data: data[:-30], "in.npz: cannot open it"),
+        (lambda data: data[:-46] + b"\x7f" + data[-45:], "its size is damaged"),
         (lambda data: data.replace(X.tobytes(), (X + 1).tobytes()), "'x.npy' in in.npz: it is damaged"),
     ],
 )
@@ -82,3 +83,26 @@ def test_a_damaged_npz(copy, damage, message):
     np.savez("in.npz", x=X)
     Path("in.npz").write_bytes(damage(Path("in.npz").read_bytes()))
     assert message in copy("in.npz", status=1).stderr
+
+
+@pytest.mark.parametrize("name", ["x.npy", "in.npz"])
+def test_a_git_lfs_pointer_is_named(copy, name):
+    Path(name).write_text("version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n")
+    assert f"{name}: this is a Git LFS pointer" in copy(name, status=1).stderr
+
+
+def test_spaces_and_accents_in_paths_and_names(command):
+    Path("mes données").mkdir()
+    model = identity()
+    model.graph.input[0].name = model.graph.node[0].input[0] = "entrée 1"
+    model.graph.output[0].name = model.graph.node[0].output[0] = "résultat 1"
+    onnx.save(model, "m.onnx")
+    np.savez_compressed("mes données/été 1.npz", **{"entrée 1": X})
+    command("run", "m.onnx", "-i", "mes données/été 1.npz", "-o", "mes données/été 2.npz")
+    assert_same(np.load("mes données/été 2.npz")["résultat 1"], X)
+
+
+def test_an_array_that_compresses_as_well_as_any_can(copy):
+    np.savez_compressed("in.npz", x=np.zeros(1 << 22, np.float32))
+    copy("in.npz")
+    assert_same(np.load("y.npy"), np.zeros(1 << 22, np.float32))

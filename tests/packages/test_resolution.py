@@ -101,11 +101,20 @@ def test_an_untidy_config_reads_as_a_clean_one(tree, a_and_b, text, capfd):
     assert capfd.readouterr().err == ""
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+def test_a_config_as_windows_saves_it(tree, build, encoding, capfd):
+    tree.fill(**{"société générale": build.vendor()})
+    tree.config.write_bytes("\ufeffload_priority=société générale\r\n".encode(encoding))
+    assert added_by() == 1
+    assert capfd.readouterr().err == ""
+
+
 @pytest.mark.parametrize(
     ("contents", "message"),
     [
         (b"priority=b\na\n", "no load_priority key"),
-        ("load_priority=a".encode("utf-16"), "UTF-16"),
+        ("load_priority=a".encode("utf-16-le"), "neither UTF-8, nor UTF-16 with a byte-order mark"),
+        ("load_priority=a".encode("utf-16")[:-1], "not valid UTF-16"),
         (b"load_priority=a\nload_priority=b", "lines 1 and 2"),
     ],
 )
@@ -179,6 +188,7 @@ def test_a_dependency_does_not_lend_its_entry_point(tree, build, capfd):
         (make_foreign, "wrong architecture"),
         (lambda path: path.write_bytes(b""), "truncated"),
         (lambda path: path.write_text("<html>"), "not an ELF file"),
+        (lambda path: path.write_text("version https://git-lfs.github.com/spec/v1\n"), "a Git LFS pointer"),
         (lambda path: path.unlink() or path.symlink_to("nowhere"), "No such file"),
         ({"ABI": 2}, "ABI too new"),
         ({"DEPENDS": 1}, "undefined symbol: dependency"),
