@@ -1,41 +1,29 @@
-"""The error bounds that src/schedule/loop/math.hpp states."""
-
-import math
+"""A sample of what `./dev math` checks in full."""
 
 import numpy as np
 import pytest
 
-from text_models import load
+from codegen.math_errors import BOUNDS, TARGETS, errors, exact, model_of
 
-FUNCTIONS = {
-    "Exp": (np.exp, 2),
-    "Log": (np.log, 2),
-    "Sin": (np.sin, 2),
-    "Cos": (np.cos, 2),
-    "Tanh": (np.tanh, 7),
-    "Erf": (np.vectorize(math.erf), 5),
-}
 SPECIALS = np.array([0, -0.0, np.inf, -np.inf, np.nan, 1e-45, 3.4e38, -3.4e38, 88.72, -103.9], np.float32)
 
 
-@pytest.mark.parametrize("target", ["", "avx2"])
-@pytest.mark.parametrize("name", FUNCTIONS)
-def test_the_error_bound_holds_over_the_whole_range(name, target, monkeypatch):
-    monkeypatch.setenv("RABBET_TARGET", target)
-    exact, bound = FUNCTIONS[name]
+@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("name", BOUNDS)
+def test_the_error_bound_holds_over_the_whole_range(name, target):
     spread = np.arange(0, 2**32, 16_411).astype(np.uint32).view(np.float32)
     x = np.concatenate([spread, np.linspace(-12, 12, 200_001, dtype=np.float32), SPECIALS])
-    actual = load(f"g (float[n] x) => (float[n] y) {{ y = {name}(x) }}").run({"x": x})["y"]
-    with np.errstate(all="ignore"):
-        expected = exact(x.astype(np.float64))
-        rounded = expected.astype(np.float32)
-    finite = np.isfinite(rounded)
-    np.testing.assert_array_equal(actual[~finite], rounded[~finite])
-    assert (abs(actual[finite] - expected[finite]) / np.spacing(abs(rounded[finite]))).max() <= bound
+    assert errors(model_of(name, target).run({"x": x})["y"], exact(name, x)).max() <= BOUNDS[name]
+
+
+def test_errors_are_counted_in_units_in_the_last_place():
+    actual = np.float32([1 + 2**-22, 2**-149, np.inf, np.nan, np.nan, 1, np.inf, 3e38])
+    expected = np.float64([1, 0, 1e39, np.nan, 1, np.nan, 1, np.inf])
+    assert list(errors(actual, expected)) == [2, 1, 0, 0, np.inf, np.inf, np.inf, np.inf]
 
 
 def test_erf_has_its_last_bit_right_where_gelu_depends_on_it():
     x = np.linspace(-6, -2, 100_001, dtype=np.float32)
-    actual = load("g (float[n] x) => (float[n] y) { y = Erf(x) }").run({"x": x})["y"]
-    assert abs(actual - FUNCTIONS["Erf"][0](x.astype(np.float64))).max() <= 2**-24
+    actual = model_of("Erf", "").run({"x": x})["y"]
+    assert abs(actual - exact("Erf", x)).max() <= 2**-24
     assert actual.min() == -1

@@ -1,0 +1,58 @@
+"""The error bounds that src/schedule/loop/math.hpp states. As a program, it tries every float32."""
+
+import sys
+
+import numpy as np
+import torch
+
+from text_models import load
+
+BOUNDS = {"Exp": 2, "Log": 2, "Sin": 2, "Cos": 2, "Tanh": 7, "Erf": 5}
+TARGETS = ["", "avx2"]
+CHUNK = 2**15  # What is worked on stays in the cache.
+
+
+def exact(name, x):
+    return getattr(torch.from_numpy(x).double(), name.lower())().numpy()
+
+
+def model_of(name, target):
+    return load(f"g (float[n] x) => (float[n] y) {{ y = {name}(x) }}", target=target, threads=1, cache_dir="")
+
+
+@np.errstate(all="ignore")
+def errors(actual, expected):
+    """In units in the last place. A NaN or an infinity is either right or infinitely wrong."""
+    power_of_two = (expected.view(np.int64) & 0x7FF << 52).view(np.float64)
+    units = abs(actual - expected) / (np.maximum(power_of_two, 2.0**-126) * 2.0**-23)
+    rounded = expected.astype(np.float32)
+    if np.isfinite(rounded).all() and not np.isnan(actual).any():
+        return units
+    units[~np.isfinite(rounded) | np.isnan(actual)] = np.inf
+    units[np.isinf(rounded) & (actual == rounded) | np.isnan(rounded) & np.isnan(actual)] = 0
+    return units
+
+
+def largest_error(name):
+    """With the argument that has it, over all targets."""
+    models = [model_of(name, target) for target in TARGETS]
+    largest = (0.0, 0.0)
+    for start in range(0, 2**32, CHUNK):
+        x = (np.arange(CHUNK, dtype=np.uint32) + np.uint32(start)).view(np.float32)
+        expected = exact(name, x)
+        for actual in {model.run({"x": x})["y"].tobytes() for model in models}:
+            units = errors(np.frombuffer(actual, np.float32), expected)
+            largest = max(largest, (units.max(), x[units.argmax()]))
+    return largest
+
+
+if __name__ == "__main__":
+    torch.set_num_threads(1)
+    holds = True
+    for name in sys.argv[1:] or BOUNDS:
+        error, x = largest_error(name)
+        print(
+            f"{name:4} {error:.2f} units in the last place, at {x!s}; the bound is {BOUNDS[name]}", flush=True
+        )
+        holds &= bool(error <= BOUNDS[name])
+    sys.exit(not holds)
