@@ -4,6 +4,10 @@ project(Rabbet VERSION 0.1.0 LANGUAGES C CXX)
 option(RABBET_CLI "Build the rabbet command" ON)
 option(RABBET_PYTHON "Build the Python package" ON)
 option(RABBET_TESTS "Build the C++ tests and benchmarks" OFF)
+option(RABBET_FUZZERS "Link the fuzz targets among the tests with libFuzzer, which needs Clang" OFF)
+option(RABBET_SHARED_LLVM "Link LLVM's shared library, in place of its archives" OFF)
+set(RABBET_LIBRARY_FOLDER lib CACHE STRING "Where the libraries are installed, within the prefix")
+set(RABBET_LLVM_TARGETS X86)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -16,6 +20,7 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 # happen in std::string's operator+ (its bug 105329).
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 add_link_options(-Wl,--build-id=sha1) # The disk cache tells builds apart by it.
+add_link_options(-Wl,--as-needed,--gc-sections)
 
 find_package(fmt REQUIRED)
 find_package(spdlog REQUIRED)
@@ -46,10 +51,16 @@ rabbet_layer(api rabbet_jit rabbet_onnx)
 set_source_files_properties(src/base/digest_bytes.cpp PROPERTIES COMPILE_OPTIONS "-O3;-mavx2")
 set_source_files_properties(src/base/limits.cpp PROPERTIES COMPILE_OPTIONS "-O2;-ffp-contract=fast")
 
+# Clang's check of an indirect call reads the bytes before the function, and generated code may start a page.
+foreach(layer runtime jit)
+  target_compile_options(rabbet_${layer} PRIVATE $<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>)
+endforeach()
+
 # The library exports what include/rabbet marks.
 add_library(rabbet SHARED $<TARGET_OBJECTS:rabbet_api> $<TARGET_OBJECTS:rabbet_base>)
-target_include_directories(rabbet PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(rabbet PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(rabbet PRIVATE rabbet_api)
+target_link_options(rabbet PRIVATE -Wl,--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 target_compile_features(rabbet PUBLIC cxx_std_20)
 if(MPI_FOUND)
   add_dependencies(rabbet rabbet_mpi) # It is loaded, never linked.
@@ -57,10 +68,12 @@ endif()
 
 # The aclnn resolver and the tiling test bench, for programs that want no compiler in them.
 add_library(rabbet_standalone SHARED $<TARGET_OBJECTS:rabbet_packages> $<TARGET_OBJECTS:rabbet_base>)
-target_include_directories(rabbet_standalone PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(rabbet_standalone PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(rabbet_standalone PRIVATE rabbet_packages)
 target_compile_features(rabbet_standalone PUBLIC cxx_std_20)
 set_target_properties(rabbet_standalone PROPERTIES OUTPUT_NAME rabbet_packages)
+
+include(cmake/install.cmake)
 
 if(RABBET_CLI)
   add_subdirectory(src/cli)

@@ -13,5 +13,5 @@ if(MPI_FOUND)
   target_link_libraries(rabbet_mpi PRIVATE MPI::MPI_CXX Threads::Threads)
   target_link_options(rabbet_mpi PRIVATE -Wl,-z,nodelete) # A process can initialise MPI only once.
   set_target_properties(rabbet_mpi PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-  install(TARGETS rabbet_mpi LIBRARY DESTINATION rabbet COMPONENT python)
+  install(TARGETS rabbet_mpi LIBRARY DESTINATION ${RABBET_LIBRARY_FOLDER})
 endif()

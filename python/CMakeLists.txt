@@ -11,11 +11,8 @@ target_link_libraries(rabbet_python PRIVATE rabbet rabbet_standalone rabbet_base
 target_compile_definitions(rabbet_python PRIVATE RABBET_VERSION="${PROJECT_VERSION}")
 set_target_properties(rabbet_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package}
                                                INSTALL_RPATH $ORIGIN)
-install(TARGETS rabbet_python rabbet rabbet_standalone LIBRARY DESTINATION rabbet COMPONENT python)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/include DESTINATION rabbet COMPONENT python)
-if(RABBET_CLI)
-  set_target_properties(rabbet_cli PROPERTIES INSTALL_RPATH $ORIGIN/..)
-  install(TARGETS rabbet_cli RUNTIME DESTINATION rabbet/bin COMPONENT python)
+if(SKBUILD)
+  install(TARGETS rabbet_python LIBRARY DESTINATION .)
 endif()
 
 # Links to the sources make the build folder an importable package that is never out of date.

@@ -17,3 +17,5 @@ add_executable(c_api_test api/c_api_test.c)
 target_link_libraries(c_api_test PRIVATE rabbet)
 target_compile_options(c_api_test PRIVATE -std=c99 -Wpedantic)
 add_test(NAME c_api_test COMMAND c_api_test)
+
+add_subdirectory(fuzz)
