@@ -31,7 +31,8 @@ std::int64_t quota_of(const std::filesystem::path& mount, std::filesystem::path 
 
 Platform Platform::named(std::string_view name) {
   const std::string linux_x86 = "x86_64-unknown-linux-gnu";
-  const std::array<Platform, 5> best_first{{
+  const std::array<Platform, 6> best_first{{
+      {"avx512-amd", linux_x86, "x86-64-v4", "+avx512vnni,+avx512bf16", 64, 32, true, true, true},
       {"avx512-bf16", linux_x86, "x86-64-v4", "+avx512vnni,+avx512bf16", 64, 32, true, true},
       {"avx512-vnni", linux_x86, "x86-64-v4", "+avx512vnni", 64, 32, true},
       {"avx512", linux_x86, "x86-64-v4", "", 64, 32},
@@ -39,7 +40,8 @@ Platform Platform::named(std::string_view name) {
       {"avx2", linux_x86, "x86-64-v3", "", 32, 16},
   }};
   for (const Platform& platform : best_first) {
-    if (name.empty() ? platform.runs_here() : name == platform.name) return platform;
+    const bool suits = platform.runs_here() && (!platform.has_spare_adders || __builtin_cpu_is("amd"));
+    if (name.empty() ? suits : name == platform.name) return platform;
   }
   if (name.empty()) unsupported("a processor without AVX2");
   invalid_input("unknown target '{}': expected one of {}", name, join(best_first, ", ", &Platform::name));

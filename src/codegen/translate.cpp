@@ -73,7 +73,11 @@ class Translator {
       case Opcode::Apply:
         return apply(builder_, instruction.op, source_.instructions[instruction.operands.back()].type.dtype,
                      type, in);
-      case Opcode::MultiplyAdd: return builder_.CreateIntrinsic(result, llvm::Intrinsic::fma, in);
+      case Opcode::MultiplyAdd: {
+        // LLVM overwrites the operand that was defined last, and a fence counts as a definition.
+        Value* addend = number() == 1 ? builder_.CreateArithmeticFence(in[2], result) : in[2];
+        return builder_.CreateIntrinsic(result, llvm::Intrinsic::fma, {in[0], in[1], addend});
+      }
       case Opcode::DotAdd: return dot_add(builder_, platform_, type, static_cast<DType>(number()), in);
       case Opcode::Scale: return scale(builder_, platform_, type, in[0], in[1]);
       case Opcode::Load: return load(result, pointer(in[0], number()), in.size() > 1 ? in[1] : nullptr);

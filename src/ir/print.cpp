@@ -46,8 +46,8 @@ std::string describe(const Primitive& primitive) {
           },
           [](const Scan& scan) { return fmt::format("scan {} axis {}", name_of(scan.op), scan.axis); },
           [](const Contract& contract) {
-            return fmt::format("contract {} * {} over {}", text(contract.left), text(contract.right),
-                               text(contract.extents));
+            return fmt::format("contract {} * {} over {}{}", text(contract.left), text(contract.right),
+                               text(contract.extents), contract.pairs ? " in pairs" : "");
           },
           [](const State& state) {
             return fmt::format("state of loop {} with {} steps", state.loop, text(state.steps));

@@ -94,6 +94,9 @@ struct Contract {
   std::vector<Expr> extents;
   std::vector<Expr> left;
   std::vector<Expr> right;
+  /// The last extent is 3, and each three terms are added as (l0 + r1)(l1 + r0) + l2 r2. That is too much by
+  /// l0 l1 + r0 r1, except that a sum which is not finite comes out as it plainly would.
+  bool pairs = false;
 };
 
 /// The steps of sequential loop n are counted by the index with the id step_index + n. Such loops do not

@@ -8,6 +8,7 @@
 #include "passes/integer_products.hpp"
 #include "passes/narrow_weights.hpp"
 #include "passes/normalize_late.hpp"
+#include "passes/pair_products.hpp"
 #include "passes/rewrite.hpp"
 #include "passes/round_factors.hpp"
 #include "passes/trim_to_demand.hpp"
@@ -91,6 +92,7 @@ std::unique_ptr<CompiledSlice> Compiler::run(const ResumePoint& point, std::span
     program = passes::use_fast_convolutions(program, assumptions);
   if (settings_.rounds_to_bf16) program = passes::round_factors(program, assumptions, target);
   program = passes::narrow_weights(program, assumptions);
+  if (target.has_spare_adders) program = passes::pair_products(program, assumptions);
   dump("rewritten", program);
   ir::verify(program);
 

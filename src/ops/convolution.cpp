@@ -126,10 +126,11 @@ Value lower_conv_transpose(Operation& op) {
   }
   const Value phases = ir::contract({with_border(x, before, after, 0), in_image}, {weights, in_weights},
                                     shape, extents, arithmetic_dtype(x.dtype()));
-  Value y = reshape(phases, merged);
+  // The bias comes before the cropping, so that it is added in the product's epilogue.
+  Value y = cast(with_bias(reshape(phases, merged), op.optional_input(2)), x.dtype());
   for (const int i : count_to(windows.size()))
     y = slice(y, 2 + i, floor_mod(windows[i].before, windows[i].stride), windows[i].count);
-  return cast(with_bias(y, op.optional_input(2)), x.dtype());
+  return y;
 }
 
 Value lower_col2im(Operation& op) {

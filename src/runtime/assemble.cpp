@@ -15,7 +15,7 @@ using Storage = Operand::Storage;
 double cycles_per_point(const Stage& stage) {
   const auto operations = static_cast<double>(stage.terms.size());
   return std::visit(Overloaded{
-                        [](const schedule::Tiled& tile) { return 0.5 / tile.lanes; },
+                        [](const schedule::Tiled& tile) { return (tile.pairs() ? 1 : 0.5) / tile.lanes; },
                         [&](const schedule::Vectorized& how) { return operations / 2 / how.lanes; },
                         [&](const auto&) { return operations; },
                     },
@@ -59,7 +59,12 @@ class Assembler {
   Chain chain(int position) {
     const schedule::Chain& source = chains_.list[position];
     Chain chain{.rows = slot_(source.rows)};
-    for (const int stage : source.stages) chain.calls.push_back(call(plan_.stages[stage]));
+    for (const int id : source.stages) {
+      const Stage& stage = plan_.stages[id];
+      chain.calls.push_back(call(stage));
+      if (stage.rows() != source.rows)
+        chain.calls.back().rows_per_row = exact_quotient(stage.rows(), source.rows)->constant_term();
+    }
     for (const auto& buffers : memory_.scratch_slots[position]) {
       chain.scratch_row_bytes.push_back(
           slot_.largest(map_to_vector(buffers, [&](BufferId id) { return *chains_.scratch_row_bytes[id]; })));

@@ -45,6 +45,7 @@ struct Call {
   int kernel = 0;
   std::vector<Operand> operands;
   std::vector<Slot> parameters;
+  std::int64_t rows_per_row = 1;  ///< How many rows it has for each of its chain's.
   Slot columns = 0;
   std::vector<Check> checks;
 

@@ -41,18 +41,18 @@ class Run {
     const auto [threads, by_columns, tile_rows] = phase.split;
     const bool by_rows = threads > 1 && !by_columns;
     const std::int64_t end = by_rows ? phase.rows * (part + 1) / threads : phase.rows;
-    for (block.row_begin = by_rows ? phase.rows * part / threads : 0; block.row_begin < end;
-         block.row_begin = block.row_end) {
-      block.row_end = std::min(block.row_begin + tile_rows, end);
+    for (std::int64_t row = by_rows ? phase.rows * part / threads : 0; row < end; row += tile_rows) {
       for (std::size_t i = phase.first_launch; i < phase.end_launch; ++i) {
         const LaunchList::Launch& launch = list_.launches[i];
+        block.row_begin = row * launch.call->rows_per_row;
+        block.row_end = std::min(row + tile_rows, end) * launch.call->rows_per_row;
         block.column_begin = by_columns ? launch.columns * part / threads : 0;
         block.column_end = by_columns ? launch.columns * (part + 1) / threads : launch.columns;
         const std::size_t count = launch.call->operands.size() + (launch.package ? 1 : 0);
         for (std::size_t j = 0; j < count; ++j) {
           const LaunchList::Pointer& pointer = list_.pointers[launch.first_pointer + j];
           const std::int64_t offset =
-              pointer.offset + part * pointer.thread_bytes - block.row_begin * pointer.row_bytes;
+              pointer.offset + part * pointer.thread_bytes - row * pointer.row_bytes;
           const auto base = reinterpret_cast<std::intptr_t>(bases_[pointer.base]);
           pointers[j] = reinterpret_cast<void*>(base + offset);  // NOLINT(performance-no-int-to-ptr)
         }

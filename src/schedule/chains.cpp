@@ -28,6 +28,14 @@ Expr prefetch_distance(const Stage& stage, const Term& access) {
              page_bytes);
 }
 
+/// A stage may cut each row of its chain into a few of its own: one for each head, tap or product.
+bool divides_rows(const Chain& chain, const Stage& stage) {
+  constexpr std::int64_t max_parts = 64;
+  if (stage.rows() == chain.rows) return true;
+  const auto parts = chain.rows == 1 ? std::nullopt : exact_quotient(stage.rows(), chain.rows);
+  return parts && Interval{1, max_parts}.contains(parts->constant().value_or(0));
+}
+
 struct Traffic {
   int last_writer = -1;         ///< A chain.
   bool written_by_rows = true;  ///< In that chain.
@@ -55,7 +63,7 @@ Chains form_chains(const Plan& plan) {
     };
     const auto loop_of = [](const std::optional<Axis>& step) { return step ? step->id : -1; };
     if (chain < 0 || stage.is<Packaged>() || plan.stages[chains[chain].stages.front()].is<Packaged>() ||
-        chains[chain].rows != stage.rows() || loop_of(chains[chain].step) != loop_of(stage.step) ||
+        !divides_rows(chains[chain], stage) || loop_of(chains[chain].step) != loop_of(stage.step) ||
         !std::ranges::all_of(stage.terms, allows_joining)) {
       chain = static_cast<int>(chains.size());
       chains.push_back({.rows = stage.rows(), .step = stage.step});

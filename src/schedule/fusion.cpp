@@ -95,13 +95,18 @@ class Fusion {
       return demand.shared || demand.repeated || demand.bars_reduction || stages_[demand.stage].has_reduction;
     }
     if (index_operations_[id] <= max_free_operations || (constant_[id] && widens(node))) return false;
-    return demand.repeated || (demand.shared && !recompute_from_operand(node));
+    return demand.repeated || (demand.shared && !(constant_[id] && scales(node)) && !recompute_from_operand(node));
   }
 
   bool widens(const Node& node) const {
     const auto* elementwise = node.as<Elementwise>();
     return elementwise != nullptr && elementwise->op == Op::Cast &&
            size_of(program_[node.operands[0]].dtype) < size_of(node.dtype);
+  }
+
+  bool scales(const Node& node) const {
+    const auto* elementwise = node.as<Elementwise>();
+    return elementwise != nullptr && elementwise->op == Op::Mul && program_[node.operands[1]].is<View>();
   }
 
   /// One cheap operation on a tensor that is stored anyway, such as x - mean, costs less than its own buffer.
@@ -112,6 +117,7 @@ class Fusion {
     const NodeId full = node.operands.front();
     const Node& other = program_[node.operands.back()];
     if (node.operands.size() > 1 && !other.is<Literal>() && !repeats(other)) return false;
+    if (scales(node) && program_[full].is<View>()) return true;
     if (repeats(program_[full]) || (users_[full] == 1 && !program_[full].is<Input>())) return false;
     stored_[full] = true;
     return true;

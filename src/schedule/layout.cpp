@@ -50,6 +50,12 @@ Preference for_contract(const Node& node, const Contract& contract, bool has_wei
   return layout;
 }
 
+/// For a factor that has the axes of the result, and then those of the sum.
+Layout with_terms_last(Layout result, const Node& factor) {
+  while (result.size() < factor.shape.size()) result.push_back(static_cast<int>(result.size()));
+  return result;
+}
+
 Layout without_axes(const Layout& source, const std::vector<int>& axes) {
   Layout layout;
   for (const int axis : source) {
@@ -70,6 +76,7 @@ std::vector<Layout> choose_layouts(const Program& program) {
     Preference& preference = preferences[id];
     if (const auto* contract = node.as<Contract>()) {
       preference = for_contract(node, *contract, constant[node.operands[1]]);
+      if (contract->pairs) layouts[node.operands[0]] = with_terms_last(*preference, program[node.operands[0]]);
     } else if (node.is<Stack>()) {
       // The stacked axis is unrolled, so it makes way for the one that the vectors take.
       preference = layouts[node.operands[0]];

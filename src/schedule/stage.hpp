@@ -70,6 +70,7 @@ struct Term {
   ir::Number number;
   std::string message;
   bool redoes = false;
+  bool pairs = false;  ///< See ir::Contract.
   Expr ahead;  ///< Of an access to what is likely not in the cache: how many bytes further on to prefetch.
 };
 
@@ -95,13 +96,15 @@ struct Tiled {
     PackedLate,  ///< A part of a panel at a time is computed into the first-level cache.
   };
 
+  bool pairs() const { return depth == 3; }
   std::int64_t panel() const { return std::int64_t{lanes} * vectors; }
 
   int lanes = 1;
   int vectors = 1;
   int rows = 1;
   int outer_batch_rank = 0;
-  int depth = 1;  ///< The terms of the sum that a step takes, as one word of each factor.
+  int depth = 1;  ///< The terms of the sum that a step takes: one word of each factor, or three to pair.
+  
   Right right = Right::Strided;
   bool prefetches_weights = false;  ///< Otherwise the rows that come next.
 };

@@ -49,12 +49,14 @@ std::optional<Axis> find_columns(const Plan& plan, Stage& stage, TermId reductio
 }
 
 /// The widest tile that wastes little on padding.
-Tiled choose_tile(const Platform& platform, DType dtype, const Expr& columns) {
+Tiled choose_tile(const Platform& platform, const Term& sum, const Expr& columns) {
   Tiled best;
   double best_cost = std::numeric_limits<double>::infinity();
-  for (int vectors = platform.vector_registers > 16 ? 4 : 2; vectors >= 1; --vectors) {
-    const auto rows = static_cast<int>((platform.vector_registers - vectors - 1) / vectors);
-    const Tiled tile{static_cast<int>(platform.vector_bytes / size_of(dtype)), vectors,
+  // Pairs use up the right factor faster, so their tiles are taller.
+  for (int vectors = platform.vector_registers <= 16 ? 2 : sum.pairs ? 3 : 4; vectors >= 1; --vectors) {
+    const int for_factors = sum.pairs ? 2 * vectors + 4 : vectors + 1;
+    const auto rows = static_cast<int>((platform.vector_registers - for_factors) / vectors);
+    const Tiled tile{static_cast<int>(platform.vector_bytes / size_of(sum.dtype)), vectors,
                      std::min(rows, max_tile_rows)};
     if (!columns.constant() && vectors == 2) return tile;
     const double loads_per_product = 1.0 / tile.rows + 1.0 / vectors;
@@ -73,7 +75,7 @@ class Product {
         reduction_(reduction),
         columns_(std::move(columns)),
         has_weights_(find_constant_terms(strategist.plan, stage)[right()]),
-        tile_(choose_tile(strategist.platform, stage[reduction].dtype, columns_.extent)) {
+        tile_(choose_tile(strategist.platform, stage[reduction], columns_.extent)) {
     for (const Axis& axis : stage.axes) {
       if (axis.id == columns_.id) continue;
       const bool is_batch = stage.dependents_of(axis.id)[right()];
@@ -83,7 +85,7 @@ class Product {
 
   bool is_worth_tiling() {
     // Packing a factor that is used once would cost as much as the product.
-    return (has_weights_ || !rows_.empty()) &&
+    return (has_weights_ || !rows_.empty() || stage_[reduction_].pairs) &&
            axes_of(stage_, right(), stage_.inner).size() == stage_.inner.size();
   }
 
@@ -91,7 +93,9 @@ class Product {
     const std::optional<Axis> word = split_into_words();
     if (!is_plain_load(stage_[left()]) || (word && stride_along(stage_[left()].expr, word->id) != Expr(1)))
       strategist_.move_out(stage_, left(), axes_of(stage_, left(), joined(stage_.axes, stage_.inner)));
-    if (word) {
+    if (stage_[reduction_].pairs) {
+      prepare_pairs();
+    } else if (word) {
       stage_.inner.pop_back();
       pack(stage_.inner, word);
       stage_.substitute(Substitution::of_index(word->id, 0));
@@ -128,18 +132,22 @@ class Product {
         (dtypes == std::array{DType::BF16, DType::BF16, DType::F32} && platform.has_bf16_dots &&
          has_weights_);
     if (!has_instruction) return std::nullopt;
-    const Axis terms = stage_.inner.back();
-    const Axis word = stage_.new_axis(4 / size_of(dtypes[0]));
-    const auto words = exact_quotient(terms.extent, word.extent);
-    if (!words || *words == 1) return std::nullopt;
-
-    const Axis step = stage_.inner.back() = stage_.new_axis(*words);
-    stage_.inner.push_back(word);
-    stage_.substitute(Substitution::of_index(terms.id, step.index() * word.extent + word.index()));
+    const std::int64_t count = 4 / size_of(dtypes[0]);
+    if (exact_quotient(stage_.inner.back().extent, count).value_or(1) == 1) return std::nullopt;
     left() = beneath_cast(stage_, left());
     right() = beneath_cast(stage_, right());
-    tile_.depth = static_cast<int>(word.extent.constant_term());
-    return word;
+    return take_at_a_time(count);
+  }
+
+  /// Makes the last inner axis that of the terms within a step.
+  Axis take_at_a_time(std::int64_t count) {
+    tile_.depth = static_cast<int>(count);
+    const Axis terms = stage_.inner.back();
+    if (terms.extent == count) return terms;
+    const Axis step = stage_.inner.back() = stage_.new_axis(floor_div(terms.extent, count));
+    const Axis within = stage_.inner.emplace_back(stage_.new_axis(count));
+    stage_.substitute(Substitution::of_index(terms.id, step.index() * count + within.index()));
+    return within;
   }
 
   void pack(const std::vector<Axis>& depth, const std::optional<Axis>& word = {}) {
@@ -152,11 +160,23 @@ class Product {
         strategist_.plan.buffers[stage_[right()].id].bytes().constant_term() > max_resident_weight;
   }
 
-  void prepare_weights() {
-    // A 16-bit weight is packed as it is, and widened in the tile.
+  /// A 16-bit weight is packed as it is, and widened in the tile.
+  void keep_narrow() {
     const TermId narrow = beneath_cast(stage_, right());
     if (stage_[reduction_].dtype == DType::F32 && arithmetic_dtype(stage_[narrow].dtype) == DType::F32)
       right() = narrow;
+  }
+
+  void prepare_pairs() {
+    const Axis three = take_at_a_time(3);
+    keep_narrow();
+    pack(stage_.inner);
+    stage_.inner.pop_back();
+    stage_.substitute(Substitution::of_index(three.id, 0));
+  }
+
+  void prepare_weights() {
+    keep_narrow();
     if (!is_large_and_quantized()) return pack(stage_.inner);
     pack_parts_of(right());
     merge_inner_axes_for(stage_, left());
@@ -237,7 +257,9 @@ bool tile_product(Stage& stage, const Strategist& strategist) {
   if (!reduction || stage[*reduction].operands.size() != 2 || stage.inner.empty() ||
       !contains(std::array{DType::F32, DType::F64, DType::I32}, stage[*reduction].dtype))
     return false;
-  const auto columns = find_columns(strategist.plan, stage, *reduction);
+  auto columns = find_columns(strategist.plan, stage, *reduction);
+  // Only a tile can add in pairs, even if a view has left it one column.
+  if (!columns && stage[*reduction].pairs) columns = stage.axes.emplace_back(stage.new_axis(1));
   if (!columns) return false;
   Product product(stage, *reduction, *columns, strategist);
   if (!product.is_worth_tiling()) return false;

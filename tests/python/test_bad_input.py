@@ -47,7 +47,7 @@ def test_a_bad_call_says_what_is_wrong_and_does_no_harm(inputs, words):
         ({"threads": 1 << 70}, rabbet.InvalidInputError, "at most 1024 threads"),
         ({"max_variants": 0}, rabbet.InvalidInputError, "max_variants is 0"),
         ({"max_code_bytes": -5}, rabbet.InvalidInputError, "max_code_bytes is -5"),
-        ({"target": "z80"}, rabbet.InvalidInputError, "'z80': expected one of avx512-bf16,"),
+        ({"target": "z80"}, rabbet.InvalidInputError, "'z80': expected one of avx512-amd,"),
     ],
 )
 def test_bad_options(options, error, message):

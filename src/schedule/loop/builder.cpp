@@ -194,6 +194,11 @@ Val multiply_add(Val a, Val b, Val c) {
   return is_float(a.dtype()) ? lanewise(Opcode::MultiplyAdd, Op::Add, {a, b, c}, a.dtype()) : a * b + c;
 }
 
+Val multiply_into(Val a, Val b, Val sum) {
+  return sum.builder().add_pure(
+      {.opcode = Opcode::MultiplyAdd, .type = sum.type(), .operands = ids_of({a, b, sum}), .number = 1});
+}
+
 Val dot_add(Val a, Val b, Val c, DType part_of_b) {
   return c.builder().add_pure({.opcode = Opcode::DotAdd,
                                .type = c.type(),

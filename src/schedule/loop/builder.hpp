@@ -102,6 +102,8 @@ Val splat(Val value, int lanes);
 Val shuffle(Val first, Val second, std::vector<int> lanes);
 Val any(Val mask);
 Val multiply_add(Val a, Val b, Val c);
+/// The same for float vectors, with the result kept in the register of `sum`.
+Val multiply_into(Val a, Val b, Val sum);
 /// For words that hold two int16 or bfloat16 each; or four bytes, which are unsigned in `a` and signed in
 /// `b`.
 Val dot_add(Val a, Val b, Val c, DType part_of_b);

@@ -29,7 +29,7 @@ enum class Opcode : std::uint8_t {
   Shuffle,      // vector, vector                                 lanes are numbered through both
   Any,          // mask
   Apply,        // those of `op`
-  MultiplyAdd,  // a, b, c
+  MultiplyAdd,  // a, b, c                        1 if the result is to take c's register
   DotAdd,       // a, b, c                        b's dtype       c + the products of the parts of a's and b's words
   Scale,        // x, n                                           x * 2^n, for a whole float n with |n| < 250
   Load,         // address(es), [mask]            displacement    lanes that are masked off read as zero

@@ -19,30 +19,15 @@ constexpr std::array arguments{&TileCall::row_count,
                                &TileCall::right,
                                &TileCall::right_run_stride,
                                &TileCall::right_stride,
-                               &TileCall::runs,
+                               
+&TileCall::runs,
                                &TileCall::steps,
                                &TileCall::sums,
                                &TileCall::adds_to_sums,
                                &TileCall::ahead,
                                &TileCall::ahead_stride};
 
-DType dtype_of(const Stage& stage) { return stage[*stage.reduction()].dtype; }
 DType right_dtype_of(const Stage& stage) { return stage[stage[*stage.reduction()].operands[1]].dtype; }
-
-/// Whether one load gives two vectors, of the even columns and of the odd ones, at one instruction each.
-bool loads_pairs(const Tiled& tile, DType right) {
-  return right == DType::BF16 && tile.depth == 1 && tile.vectors % 2 == 0;
-}
-
-Val load_right(Val row, int vector, const Tiled& tile, DType dtype) {
-  const std::int64_t vector_bytes = size_of(dtype) * tile.lanes * tile.depth;
-  if (tile.depth > 1) return row.builder().load({DType::U32, tile.lanes}, {row, vector * vector_bytes});
-  if (!loads_pairs(tile, dtype))
-    return from_stored(row.builder().load({stored_dtype(dtype), tile.lanes}, {row, vector * vector_bytes}),
-                       dtype);
-  const Val pairs = row.builder().load({DType::U32, tile.lanes}, {row, (vector - vector % 2) * vector_bytes});
-  return bitcast(vector % 2 == 0 ? pairs << 16 : pairs & 0xffff0000, DType::F32);
-}
 
 void interleave(const Variable& even, const Variable& odd) {
   const Val first = even.get();
@@ -57,58 +42,156 @@ void interleave(const Variable& even, const Variable& odd) {
   odd.set(half(lanes / 2));
 }
 
-void emit_tile(Builder& builder, const TileCall& call, const Stage& stage, int rows) {
-  const auto& tile = std::get<Tiled>(stage.strategy);
-  const DType dtype = dtype_of(stage);
-  const DType right_dtype = right_dtype_of(stage);
-  const Type vector{dtype, tile.lanes};
-  const std::int64_t vector_bytes = tile.lanes * size_of(dtype);
-  const std::int64_t panel_bytes = tile.panel() * tile.depth * size_of(right_dtype);
-  const bool is_packed = tile.right == Tiled::Right::Packed;
-  const Val right_stride = is_packed ? builder.constant(panel_bytes) : call.right_stride;
+/// False for a NaN or an infinity.
+Val is_finite(Val x) { return equal(x - x, 0); }
 
-  const auto row_address = map_to_vector(count_to(rows), [&](int row) {
-    return builder.load_here({}, {call.row_addresses, std::int64_t{8} * row});
-  });
-  const auto sums = map_to_vector(count_to(std::size_t{1} * rows * tile.vectors), [&](int) {
-    return Variable(splat(builder.constant(0, dtype), tile.lanes));
-  });
-  const Variable ahead(call.ahead);
+class Routine {
+ public:
+  explicit Routine(const Stage& stage)
+      : tile_(std::get<Tiled>(stage.strategy)),
+        vector_{stage[*stage.reduction()].dtype, tile_.lanes},
+        right_dtype_(right_dtype_of(stage)) {
+    for (const int position : count_to(arguments.size()))
+      call_.*arguments.at(position) = builder_.argument(position);
+  }
 
-  builder.loop(builder.constant(0), call.runs, [&](Val run) {
-    const Variable left_offset(call.left_offset + run * call.left_run_stride);
-    const Val first = call.right + run * call.right_run_stride;
-    builder.loop(first, first + call.steps * right_stride, right_stride, [&](Val right) {
-      const Val offset = left_offset.get();
-      const auto panel = map_to_vector(count_to(tile.vectors),
-                                       [&](int v) { return load_right(right, v, tile, right_dtype); });
-      for (const int row : count_to(rows)) {
-        const Val left = builder.load({tile.depth > 1 ? DType::U32 : dtype}, {row_address[row] + offset});
-        for (const int v : count_to(tile.vectors)) {
-          const Variable& sum = sums[row * tile.vectors + v];
-          sum.set(tile.depth > 1 ? dot_add(left, panel[v], sum.get(), right_dtype)
-                                 : multiply_add(left, panel[v], sum.get()));
+  Function emit(std::string name) {
+    const Val unsettled = tile_.pairs() ? builder_.stack(tile_.rows * row_bytes()) : Val();
+    for (int rows = tile_.rows; rows >= 1; --rows) {
+      builder_.when(equal(call_.row_count, rows), [&] {
+        const Sums sums = sum_rows(call_.row_addresses, rows, tile_.pairs());
+        builder_.when(tile_.pairs() ? all_rows_finite(sums) : builder_.constant(1, DType::Bool), [&] {
+          deliver(sums, call_.sums);
+          builder_.leave(builder_.constant(0));
+        });
+        if (tile_.pairs()) store(sums, unsettled);
+      });
+    }
+    if (tile_.pairs()) settle(unsettled);
+    return builder_.finish(std::move(name));
+  }
+
+ private:
+  using Sums = std::vector<Variable>;  ///< Row by row.
+
+  std::int64_t vector_bytes() const { return tile_.lanes * size_of(vector_.dtype); }
+  std::int64_t row_bytes() const { return tile_.vectors * vector_bytes(); }
+  bool takes_words() const { return tile_.depth > 1 && !tile_.pairs(); }
+  /// Whether one load gives two vectors, of the even columns and of the odd ones, at one instruction each.
+  bool loads_alternate_columns() const {
+    return right_dtype_ == DType::BF16 && !takes_words() && tile_.vectors % 2 == 0;
+  }
+
+  Val load_right(Val step, int vector) {
+    const std::int64_t bytes = size_of(right_dtype_) * tile_.lanes;
+    if (takes_words()) return builder_.load({DType::U32, tile_.lanes}, {step, vector * bytes * tile_.depth});
+    if (!loads_alternate_columns())
+      return from_stored(builder_.load({stored_dtype(right_dtype_), tile_.lanes}, {step, vector * bytes}),
+                         right_dtype_);
+    const Val both = builder_.load({DType::U32, tile_.lanes}, {step, (vector - vector % 2) * bytes});
+    return bitcast(vector % 2 == 0 ? both << 16 : both & 0xffff0000, DType::F32);
+  }
+
+  void add_step(const Sums& sums, const std::vector<Val>& rows, Val offset, Val right, bool in_pairs) {
+    const auto l = [&](int sum, int term) {
+      return builder_.load({takes_words() ? DType::U32 : vector_.dtype},
+                           {rows[sum / tile_.vectors] + offset, term * size_of(vector_.dtype)});
+    };
+    const auto r = [&](int sum, int term) { return load_right(right, term * tile_.vectors + sum % tile_.vectors); };
+    for (int term = 0; term < (takes_words() ? 1 : tile_.depth); ++term) {
+      if (in_pairs && term == 1) continue;
+      for (const int i : count_to(sums.size())) {
+        const Val sum = sums[i].get();
+        if (in_pairs && term == 0) {
+          const Val first = l(i, 0) + r(i, 1);
+          sums[i].set(multiply_into(first, l(i, 1) + r(i, 0), sum));
+        } else {
+          const std::array factors{l(i, term), r(i, term)};
+          sums[i].set(takes_words() ? dot_add(factors[0], factors[1], sum, right_dtype_)
+                                    : multiply_add(factors[0], factors[1], sum));
         }
       }
-      left_offset.set(offset + call.left_stride);
-      if (!is_packed) return;
-      for (std::int64_t line = 0; line < panel_bytes; line += cache_line)
-        builder.prefetch({ahead.get(), line});
-      ahead.set(ahead.get() + call.ahead_stride);
-    });
-  });
-
-  for (std::size_t i = 0; loads_pairs(tile, right_dtype) && i < sums.size(); i += 2)
-    interleave(sums[i], sums[i + 1]);
-  const auto place = [&](int i) { return Address{call.sums, i * vector_bytes}; };
-  builder.when(call.adds_to_sums > 0, [&] {
-    for (const int i : count_to(sums.size())) {
-      const Val earlier = builder.load_here(vector, place(i));
-      sums[i].set(earlier + sums[i].get());
     }
-  });
-  for (const int i : count_to(sums.size())) builder.store(place(i), sums[i].get());
-}
+  }
+
+  /// Where many tiles share the prefetching, each has only a few lines to ask for.
+  void prefetch(const Variable& ahead, std::int64_t most_bytes) {
+    const Val first = ahead.get();
+    const auto lines = [&](std::int64_t from, std::int64_t to) {
+      for (; from < to; from += cache_line) builder_.prefetch({first, from});
+    };
+    const std::int64_t few = most_bytes <= 4 * cache_line ? most_bytes : 2 * cache_line;
+    lines(0, few);
+    if (few < most_bytes) builder_.when(call_.ahead_stride > few, [&] { lines(few, most_bytes); });
+    ahead.set(first + call_.ahead_stride);
+  }
+
+  Sums sum_rows(Val table, int count, bool in_pairs) {
+    const std::int64_t step_bytes = tile_.panel() * tile_.depth * size_of(right_dtype_);
+    const bool is_packed = tile_.right == Tiled::Right::Packed;
+    const Val right_stride = is_packed ? builder_.constant(step_bytes) : call_.right_stride;
+    
+    const auto rows = map_to_vector(count_to(count), [&](int row) {
+      return builder_.load_here({}, {table, std::int64_t{8} * row});
+    });
+    Sums sums = map_to_vector(count_to(rows.size() * tile_.vectors), [&](int) {
+      return Variable(splat(builder_.constant(0, vector_.dtype), tile_.lanes));
+    });
+    const Variable ahead(call_.ahead);
+
+    builder_.loop(builder_.constant(0), call_.runs, [&](Val run) {
+      const Variable offset(call_.left_offset + run * call_.left_run_stride);
+      const Val first = call_.right + run * call_.right_run_stride;
+      builder_.loop(first, first + call_.steps * right_stride, right_stride, [&](Val right) {
+        if (is_packed) prefetch(ahead, step_bytes);
+        add_step(sums, rows, offset.get(), right, in_pairs);
+        offset.set(offset.get() + call_.left_stride);
+      });
+    });
+    for (std::size_t i = 0; loads_alternate_columns() && i < sums.size(); i += 2)
+      interleave(sums[i], sums[i + 1]);
+    return sums;
+  }
+
+  void store(const Sums& sums, Val to) {
+    for (const int i : count_to(sums.size())) builder_.store({to, i * vector_bytes()}, sums[i].get());
+  }
+
+  void deliver(const Sums& sums, Val to) {
+    builder_.when(call_.adds_to_sums > 0, [&] {
+      for (const int i : count_to(sums.size())) {
+        const Val earlier = builder_.load_here(vector_, {to, i * vector_bytes()});
+        sums[i].set(earlier + sums[i].get());
+      }
+    });
+    store(sums, to);
+  }
+
+  /// One element that is not finite makes its whole row so.
+  Val all_rows_finite(const Sums& sums) const {
+    Val total = sums.front().get();
+    for (std::size_t i = tile_.vectors; i < sums.size(); i += tile_.vectors) total = total + sums[i].get();
+    return is_finite(shuffle(total, total, {0}));
+  }
+
+  /// Pairs turn an infinity into a NaN, so what is not finite is summed again, plainly.
+  void settle(Val unsettled) {
+    builder_.loop(builder_.constant(0), call_.row_count, [&](Val row) {
+      const Sums sums = sum_rows(call_.row_addresses + row * 8, 1, /*in_pairs=*/false);
+      for (const int i : count_to(sums.size())) {
+        const Val paired = builder_.load_here(vector_, {unsettled + row * row_bytes(), i * vector_bytes()});
+        sums[i].set(select(is_finite(paired), paired, sums[i].get()));
+      }
+      deliver(sums, call_.sums + row * row_bytes());
+    });
+  }
+
+  const Tiled& tile_;
+  Type vector_;
+  DType right_dtype_;
+  Builder builder_{arguments.size()};
+  TileCall call_;
+};
 
 }  // namespace
 
@@ -123,19 +206,6 @@ void call_routine(const Stage& stage, const TileCall& call) {
                            map_to_vector(arguments, [&](auto member) { return call.*member; }));
 }
 
-Function emit_routine(const Stage& stage) {
-  const auto& tile = std::get<Tiled>(stage.strategy);
-  Builder builder(arguments.size());
-  TileCall call;
-  for (const int position : count_to(arguments.size()))
-    call.*arguments.at(position) = builder.argument(position);
-  for (int rows = tile.rows; rows >= 1; --rows) {
-    builder.when(equal(call.row_count, rows), [&] {
-      emit_tile(builder, call, stage, rows);
-      builder.leave(builder.constant(0));
-    });
-  }
-  return builder.finish(routine_name(stage));
-}
+Function emit_routine(const Stage& stage) { return Routine(stage).emit(routine_name(stage)); }
 
 }  // namespace rabbet::loop

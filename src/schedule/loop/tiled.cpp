@@ -33,7 +33,9 @@ Expr part_length_of(const Stage& stage) {
   constexpr std::int64_t long_part = 384;
   constexpr std::int64_t many_rows = 48;
   const bool is_one_matrix = stage.inner.size() == 1 && std::ssize(stage.axes) == stage.row_rank + 1;
-  if (!is_one_matrix || !std::get<Tiled>(stage.strategy).prefetches_weights) return short_part;
+  const auto& tile = std::get<Tiled>(stage.strategy);
+  if (tile.pairs()) return long_part / 3;
+  if (!is_one_matrix || !tile.prefetches_weights) return short_part;
   return select(stage.rows() >= many_rows && stage.inner[0].extent >= long_part, long_part, short_part);
 }
 
@@ -192,6 +194,7 @@ class Product {
         .left_offset = scope.integer(parts_.start_of(left_in_row_)) * size_of(left_.dtype),
         .left_run_stride = stride(scope, left_, parts_.run),
         .left_stride = stride(scope, left_, parts_.step),
+        
         .runs = scope.integer(parts_.runs),
         .steps = scope.integer(parts_.steps),
         .adds_to_sums = part,
