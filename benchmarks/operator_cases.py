@@ -97,7 +97,10 @@ FAMILIES: dict[str, list[Case]] = {
     "losses": [Case("y = SoftmaxCrossEntropyLoss(x, labels)", "float[n, 4096] x, int64[n] labels")],
     "normalization": [
         *_on_rows("Softmax(x)", "Softmax<axis = 1>(x)", "LogSoftmax(x)", "LpNormalization(x)"),
-        *(Case(f"y = {kind}Normalization(x, scale)", _ROWS, "float[256] scale", opset=23) for kind in ("Layer", "RMS")),
+        *(
+            Case(f"y = {kind}Normalization(x, scale)", _ROWS, "float[256] scale", opset=23)
+            for kind in ("Layer", "RMS")
+        ),
         *_on_images(
             "BatchNormalization(x, scale, bias, bias, scale)",
             "InstanceNormalization(x, scale, bias)",
@@ -148,7 +151,8 @@ FAMILIES: dict[str, list[Case]] = {
         Case(
             "y = RotaryEmbedding(q, table, table, i)",
             "float[n, 4, 32, 64] q, int64[n, 32] i",
-            "float[64, 32] table", opset=23,
+            "float[64, 32] table",
+            opset=23,
         )
     ],
     "sampling": [

@@ -36,6 +36,9 @@ class RABBET_API GraphBuilder {
   std::vector<Value> add(const Node& node);
   void output(Value value, TensorInfo info);
 
+  /// Where both built models need equal weights packed alike, they then hold one copy.
+  void share_weights_with(const Model& other);
+
   /// Leaves the builder empty.
   Model build(const Options& options = {});
 

@@ -44,6 +44,7 @@ class RABBET_API Model {
   /// The file's metadata_props.
   const std::map<std::string, std::string>& metadata() const;
   /// With the options, what loads this model again: its bytes, or its path if it has external data.
+  /// A model of a GraphBuilder has neither, and fails.
   std::variant<std::span<const std::byte>, std::filesystem::path> source() const;
   const Options& options() const;
   /// This process's place in its MPI job. A model that has loaded no such executor is rank 0 of 1.

@@ -67,6 +67,8 @@ void define_builder(nb::module_& module) {
       .def("constant", add_constant)
       .def("add", add_node)
       .def("output", add_output)
+      .def("share_weights_with",
+           [](GraphBuilder& builder, const BoundModel& other) { builder.share_weights_with(other.model()); })
       .def("build", build);
 }
 

@@ -58,6 +58,7 @@ struct GraphBuilder::State {
   }
 
   graph::Model model;
+  std::shared_ptr<jit::WeightStore> weights = std::make_shared<jit::WeightStore>();
 };
 
 GraphBuilder::GraphBuilder(std::string label) : state_(std::make_unique<State>()) {
@@ -96,12 +97,17 @@ void GraphBuilder::output(Value value, TensorInfo info) {
   state_->model.main.outputs.push_back(named);
 }
 
+void GraphBuilder::share_weights_with(const Model& other) { state_->weights = other.engine_->weights(); }
+
 Model GraphBuilder::build(const Options& options) {
-  graph::Model model = std::exchange(state_->model, {.label = state_->model.label});
+  State built = std::exchange(*state_, {{.label = state_->model.label}});
+  graph::Model& model = built.model;
+  model.sources.emplace(model.sources.begin());  // In place of a file.
   const auto structure = std::make_shared<Digest>(digest_of_structure(model));
   model.sources.push_back(std::as_bytes(std::span(structure.get(), 1)));
   model.memory = structure;
-  return translating_errors([&] { return Model(std::make_unique<jit::Engine>(std::move(model), options)); });
+  return translating_errors(
+      [&] { return Model(std::make_unique<jit::Engine>(std::move(model), options, built.weights)); });
 }
 
 }  // namespace rabbet

@@ -48,6 +48,8 @@ int Model::rank_count() const { return engine_->graph().packages().place().count
 
 std::variant<std::span<const std::byte>, std::filesystem::path> Model::source() const {
   const graph::Model& model = engine_->graph().model();
+  if (model.sources.front().empty())
+    unsupported("pickling {}, or asking for its source: it was not read from an ONNX file", model.label);
   jit::require_unchanged(model);
   if (model.sources.size() == 1) return model.sources.front();
   return model.files.front()->path();

@@ -50,7 +50,7 @@ std::vector<std::string> packaged_operators() {
   for (const packages::Package& package : catalog.path().packages) {
     if (!package.library || !catalog.file(*package.library).manifest) continue;
     for (const auto& [name, entry] : catalog.file(*package.library).manifest->operators) {
-      if (entry.has_all_phases) intern(names, name);
+      if (entry.has_all_phases && entry.executor.empty()) intern(names, name);
     }
   }
   return names;

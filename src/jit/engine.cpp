@@ -52,13 +52,14 @@ void make_distinct(std::vector<Tensor>& outputs, std::span<const Tensor> inputs,
 
 }  // namespace
 
-Engine::Engine(graph::Model model, const Options& options)
+Engine::Engine(graph::Model model, const Options& options, std::shared_ptr<WeightStore> weights)
     : settings_(options),
       graph_(index_of(std::move(model), settings_)),
       inputs_(infos_of(graph_.model(), graph_.model().main.inputs)),
       outputs_(infos_of(graph_.model(), graph_.model().main.outputs)),
       executors_(graph_.packages().executors()),
-      compiler_(graph_, settings_, weights_),
+      weights_(std::move(weights)),
+      compiler_(graph_, settings_, *weights_),
       disk_(DiskCache::open(graph_, settings_)),
       variants_(options),
       start_(variants_.point_at(graph_.start_of(graph_.model().main))),
@@ -160,9 +161,9 @@ Engine::Match Engine::handle_miss(ExecutionPoint& point, std::span<const Fixed> 
   }
 
   const auto started = std::chrono::steady_clock::now();
-  weights_.sweep();
+  weights_->sweep();
   std::shared_ptr<const CompiledSlice> slice =
-      disk_ && settings_.platform.runs_here() ? disk_->load(point.key, inputs, weights_) : nullptr;
+      disk_ && settings_.platform.runs_here() ? disk_->load(point.key, inputs, *weights_) : nullptr;
   const bool is_cached = slice && accepts(*slice, inputs, symbols);
   if (!is_cached) {
     slice = compiler_.compile(point.resume, fixed, inputs);

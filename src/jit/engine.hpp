@@ -13,7 +13,8 @@ namespace rabbet::jit {
 /// whose guard passes, and getting a new one if none does.
 class Engine {
  public:
-  Engine(graph::Model model, const Options& options);
+  Engine(graph::Model model, const Options& options,
+         std::shared_ptr<WeightStore> weights = std::make_shared<WeightStore>());
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
   ~Engine();
@@ -23,6 +24,7 @@ class Engine {
   const std::map<std::string, std::string>& metadata() const { return graph_.model().metadata; }
   const Options& options() const { return settings_.options; }
   const GraphIndex& graph() const { return graph_; }
+  const std::shared_ptr<WeightStore>& weights() const { return weights_; }
 
   /// With `pins`, the variants that serve the call are pinned.
   std::vector<Tensor> run(std::span<const Tensor> inputs, bool pins = false);
@@ -69,7 +71,7 @@ class Engine {
   std::vector<TensorInfo> inputs_;
   std::vector<TensorInfo> outputs_;
   std::span<const packages::Executor* const> executors_;
-  WeightStore weights_;
+  std::shared_ptr<WeightStore> weights_;
   Compiler compiler_;
   std::shared_ptr<DiskCache> disk_;
   VariantCache variants_;

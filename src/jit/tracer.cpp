@@ -76,8 +76,11 @@ class Tracer {
 
   Value lookup(ValueId id) {
     if (id == graph::absent) return {};
-    const auto& constant = graph_.model().values[id].constant;
-    return constant ? builder_.constant(*constant, digest_of(id)) : values_.at(id);
+    const auto& [info, constant] = graph_.model().values[id];
+    if (!constant) return values_.at(id);
+    // A built model's constants have no names. They are known by their elements, so that models can share
+    // them.
+    return builder_.constant(*constant, info.name.empty() ? std::nullopt : std::optional(digest_of(id)));
   }
 
   std::vector<Value> lookup(const std::vector<ValueId>& ids) {

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 import torch
@@ -63,3 +65,10 @@ def test_sizes_that_depend_on_data_and_assertions_on_them():
 def test_what_needs_pytorch_is_refused(function, message):
     with pytest.raises(rabbet.UnsupportedError, match=message):
         rabbet.load(torch.export.export(Function(function), (torch.ones(4),)))
+
+
+@pytest.mark.parametrize("module", [Function(torch.sin), nn.Linear(4, 4)], ids=["no weights", "weights"])
+def test_pickling_is_refused(module):
+    model = rabbet.load(torch.export.export(module, (torch.ones(4),)))
+    with pytest.raises(rabbet.UnsupportedError, match=r"pickling the exported program.*an ONNX file"):
+        pickle.dumps(model)

@@ -2,9 +2,11 @@
 
 import copy
 import gc
+import mmap
 import subprocess
 import sys
 import weakref
+from pathlib import Path
 
 import pytest
 import torch
@@ -253,6 +255,23 @@ def test_frozen_weights_die_with_their_module(compiled_graphs):
     del module
     gc.collect()
     assert graph() is None
+
+
+def resident_bytes():
+    return int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE
+
+
+@torch.no_grad()
+def test_graphs_of_one_module_share_weights_that_are_equal(compiled_graphs):
+    module = nn.Linear(2048, 8192)
+    fast = compiled(module, dynamic=False, freeze=True)
+    check(module, torch.randn(20, 2048), fast=fast)
+    before = resident_bytes()
+    check(module, torch.randn(30, 2048), fast=fast)
+    assert resident_bytes() - before < module.weight.nbytes / 2
+    module.weight.data[5] += 1
+    check(module, torch.randn(40, 2048) / 100, fast=fast)
+    assert len(compiled_graphs) == 3
 
 
 def test_graphs_that_differ_in_a_constant_do_not_share_the_disk_cache(compiled_graphs):

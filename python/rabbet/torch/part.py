@@ -1,5 +1,6 @@
 """A run of nodes that the engine computes in one call."""
 
+import weakref
 from collections.abc import Container, Mapping
 from typing import Any
 
@@ -10,6 +11,9 @@ import rabbet
 from rabbet import _native
 from rabbet.torch.translation import Translator, hint, traced
 from rabbet.torch.values import permute
+
+# By the address of their largest weight, which they keep alive.
+_HOLDERS: weakref.WeakValueDictionary[int, "Part"] = weakref.WeakValueDictionary()
 
 
 def storage_order(example: torch.Tensor) -> list[int]:
@@ -36,10 +40,20 @@ class Part:
         for node, order in zip(self.results, orders, strict=True):
             stored = permute(self.translator.value_of(node), order)
             self.translator.output(stored, node.name, [traced(node).shape[axis] for axis in order])
-        self.model = rabbet.load(self.translator.builder, **options)
+        self._load(options)
         self._function = _native.TorchFunction(self.model, torch.Tensor, orders)
         self._inputs = self.translator.inputs
         del self.translator
+
+    def _load(self, options: Mapping[str, Any]) -> None:
+        """Dynamo captures a module again for other sizes. Its weights are then packed already."""
+        builder = self.translator.builder
+        largest = max(self.translator.weights, key=torch.Tensor.numel, default=None)
+        if largest is not None and (holder := _HOLDERS.get(largest.data_ptr())):
+            builder.share_weights_with(holder.model)
+        self.model = rabbet.load(builder, **options)
+        if largest is not None:
+            _HOLDERS.setdefault(largest.data_ptr(), self)
 
     def run(self, *arguments: Any) -> list[Any]:
         if self.uses_pytorch:

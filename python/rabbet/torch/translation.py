@@ -83,6 +83,7 @@ class Translator:
         """`inlined` are nodes to translate when they are first needed. `copies` is for the constants."""
         self.builder = _native.GraphBuilder(label)
         self.inputs: list[Node] = []
+        self.weights: list[torch.Tensor] = []  # The constants that it has used.
         self._constants, self._inlined, self._copies = constants, inlined, copies
         self._values: dict[Node, Any] = {}
         self._emitted: dict[Call | Literal, list[int]] = {}
@@ -131,6 +132,7 @@ class Translator:
 
     def _constant(self, node: Node) -> Value:
         constant = self._constants[node]
+        self.weights.append(constant)
         return Value(_dtype_of(constant), self.builder.constant(constant, self._copies), example=constant)
 
     def _input(self, node: Node) -> Value:
