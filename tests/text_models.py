@@ -24,6 +24,14 @@ def parse(text):
     return onnx.parser.parse_model('<ir_version: 10, opset_import: ["" : 21, "local" : 1]>' + text)
 
 
+def with_weights(text, **weights):
+    model = parse(text)
+    model.graph.initializer.extend(
+        onnx.numpy_helper.from_array(array, name) for name, array in weights.items()
+    )
+    return model
+
+
 def load(model, **options):
     return rabbet.load((parse(model) if isinstance(model, str) else model).SerializeToString(), **options)
 

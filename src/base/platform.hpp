@@ -20,8 +20,8 @@ struct Platform {
   std::string llvm_features;
   std::int64_t vector_bytes = 0;
   std::int64_t vector_registers = 0;
-  bool has_byte_dots = false;  ///< One instruction adds four products of bytes to each lane.
-  bool has_bf16_dots = false;  ///< One adds two products of bfloat16.
+  bool has_byte_dots = false;     ///< One instruction adds four products of bytes to each lane.
+  bool has_bf16_dots = false;     ///< One adds two products of bfloat16.
   bool has_spare_adders = false;  ///< Additions run beside the multiply-adds, in units of their own.
 };
 

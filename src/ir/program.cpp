@@ -55,7 +55,9 @@ Digest digest_of_node(const Node& node) {
                  [&](const Scatter& scatter) { hash(scatter.combine); },
                  [&](const Reduce& reduce) { hash(reduce.op, reduce.axes); },
                  [&](const Scan& scan) { hash(scan.op, scan.axis); },
-                 [&](const Contract& contract) { hash(contract.extents, contract.left, contract.right, contract.pairs); },
+                 [&](const Contract& contract) {
+                   hash(contract.extents, contract.left, contract.right, contract.pairs);
+                 },
                  [&](const State& state) { hash(state.loop, state.position); },
                  [&](const Call& call) {
                    hash(call.node);

@@ -47,10 +47,34 @@ Windows sliding_windows(Operation& op, const Shape& sizes, const Shape& kernel, 
   return windows;
 }
 
+namespace {
+
+/// What Pad has made, as a border. Then the tensor inside is computed in its place, and not copied there.
+Value pad_as_border(Value x) {
+  const auto* seen = x.node().as<ir::View>();
+  if (seen == nullptr || seen->valid == 1 || x.operand(0).rank() != x.rank()) return x;
+  const Value source = x.operand(0);
+  Shape before;
+  Shape after;
+  Expr inside = 1;
+  for (const int axis : count_to(x.rank())) {
+    const Expr& index = seen->index[axis];
+    before.push_back(Expr::index(axis, x.size(axis)) - index);
+    after.push_back(x.size(axis) - source.size(axis) - before.back());
+    if (before.back().has_indices() || before.back().range().low < 0 || after.back().range().low < 0)
+      return x;
+    inside = inside && index >= 0 && index < source.size(axis);
+  }
+  return inside == seen->valid ? with_border(source, before, after, seen->fill) : x;
+}
+
+}  // namespace
+
 Value padded(Value x, const Windows& windows, ir::Number fill) {
   const Shape after =
       map_to_vector(windows, [](const Window& window) { return window.after + window.overhang; });
-  return with_border(x, joined({0, 0}, map_to_vector(windows, &Window::before)), joined({0, 0}, after), fill);
+  return with_border(pad_as_border(x), joined({0, 0}, map_to_vector(windows, &Window::before)),
+                     joined({0, 0}, after), fill);
 }
 
 std::vector<Expr> tap_positions(const Windows& windows, std::span<const Expr> which,

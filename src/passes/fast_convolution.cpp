@@ -6,6 +6,7 @@
 #include "ir/views.hpp"
 #include "passes/rewrite.hpp"
 #include "passes/toom_cook.hpp"
+#include "passes/view_of_origin.hpp"
 #include "shape/analysis.hpp"
 
 namespace rabbet::passes {
@@ -88,8 +89,9 @@ Value stack(const std::vector<Value>& parts) {
 
 class Convolution {
  public:
-  explicit Convolution(Value value)
+  Convolution(Value value, const std::vector<int>& users)
       : value_(value),
+        users_(users),
         product_(*value.node().as<Contract>()),
         input_(value.operand(0)),
         weights_(value.operand(1)) {
@@ -165,7 +167,7 @@ class Convolution {
             floor_mod(position, window.dilation);
         valid = valid && position < input_.size(window.source_axis);
       }
-      return view(input_, shape, index, valid);
+      return view_of_origin(input_, shape, index, valid, users_);
     });
     for (auto i = std::ssize(windows_) - 1; i >= 0; --i) {
       const Window& window = windows_[i];
@@ -276,6 +278,7 @@ class Convolution {
   }
 
   Value value_;
+  const std::vector<int>& users_;
   const Contract& product_;
   Value input_;
   Value weights_;
@@ -286,13 +289,17 @@ class Convolution {
 
 Program use_fast_convolutions(const Program& program, Assumptions& assumptions) {
   const std::vector<bool> constant = find_constants(program);
+  const std::vector<int> original_users = count_users(program);
+  std::vector<int> users;
   return rewrite(program, assumptions, [&](Value value, NodeId original) {
+    users.resize(value.builder().node_count());
+    users[value.id()] = original_users[original];
     const Node& node = program[original];
     if (!node.is<Contract>() || !value.node().is<Contract>() || constant[original] ||
         !constant[node.operands[1]])
       return value;
     if (value.dtype() != DType::F32 || value.operand(0).dtype() != DType::F32) return value;
-    Convolution convolution(value);
+    Convolution convolution(value, users);
     return convolution.is_worth_it() ? convolution.rewrite() : value;
   });
 }

@@ -1,7 +1,5 @@
 #include "passes/narrow_weights.hpp"
 
-#include <cstring>
-
 #include "ir/analysis.hpp"
 #include "ir/elementwise.hpp"
 #include "passes/rewrite.hpp"
@@ -16,12 +14,9 @@ constexpr std::int64_t min_elements = 1 << 16;
 
 bool fits_bfloat16(const Tensor& tensor) {
   if (tensor.dtype != DType::F32 || tensor.element_count() < min_elements) return false;
-  const auto* bytes = static_cast<const std::byte*>(tensor.data);
-  const std::int64_t size = tensor.byte_count();
-  for (std::int64_t offset = 0; offset < size; offset += 4) {
-    std::uint16_t low_half = 0;
-    std::memcpy(&low_half, bytes + offset, sizeof low_half);
-    if (low_half != 0) return false;
+  const std::int64_t count = tensor.element_count();
+  for (std::int64_t i = 0; i < count; ++i) {
+    if ((bits_at(tensor, i) & 0xffff) != 0) return false;
   }
   return true;
 }

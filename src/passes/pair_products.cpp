@@ -1,7 +1,7 @@
 #include "passes/pair_products.hpp"
 
+#include <bit>
 #include <cmath>
-#include <cstring>
 
 #include "base/algorithm.hpp"
 #include "base/checked.hpp"
@@ -24,7 +24,6 @@ constexpr std::int64_t min_rows = 4;
 /// A slice with fewer weights is likely called on a row or two, and would lose by having more kernels.
 constexpr std::int64_t min_weights = 1 << 19;
 
-
 /// The largest constant that the value is computed from.
 const Tensor* main_source(Value value) {
   if (const auto* constant = value.node().as<Constant>()) return &constant->tensor;
@@ -37,29 +36,22 @@ const Tensor* main_source(Value value) {
   return largest;
 }
 
-/// Whether all elements are finite, and few are tiny beside the others.
+/// Whether, in a sample, few elements are tiny beside the others.
 bool is_dense(const Tensor& weights) {
-  const std::int64_t count = weights.element_count();
-  const auto magnitude_at = [&](std::int64_t position) {
-    float element = 0;
-    std::memcpy(&element, static_cast<const std::byte*>(weights.data) + 4 * position, sizeof element);
-    return std::abs(element);
-  };
-  for (std::int64_t position = 0; position < count; ++position) {
-    if (!std::isfinite(magnitude_at(position))) return false;
-  }
   constexpr std::int64_t large_prime = 2654435761;
-  std::vector<float> sample =
-      map_to_vector(count_to(1000), [&](int i) { return magnitude_at(i * large_prime % count); });
+  std::vector<float> sample = map_to_vector(count_to(256), [&](int i) {
+    return std::abs(std::bit_cast<float>(bits_at(weights, i * large_prime % weights.element_count())));
+  });
   std::ranges::sort(sample);
-  return sample[125] > sample[900] / 1024;
+  return sample[32] > sample[224] / 1024;
 }
 
 /// The power of two nearest to the root mean square along the axes, or 0. No square overflows in float64.
 Value level_of(Value x, const std::vector<int>& axes) {
   const Value wide = cast(x, DType::F64);
   const auto count = product(map_to_vector(axes, [&](int axis) { return x.size(axis); })).constant_term();
-  const Value square = reduce(Op::Add, wide * wide, axes, /*keep_axes=*/true) * (2 / static_cast<double>(count));
+  const Value square =
+      reduce(Op::Add, wide * wide, axes, /*keep_axes=*/true) * (2 / static_cast<double>(count));
   const Value exponent = cast(bitcast(square, DType::U64) >> 52, DType::I32);
   const Value of_root = minimum(maximum(((exponent - 1023) >> 1) + 127, minimum(exponent, 1)), 253);
   return bitcast(of_root << 23, DType::F32);
@@ -85,13 +77,14 @@ class Product {
   bool is_worth_it() const {
     const auto terms = product(product_.extents).constant();
     const auto columns = columns_of(value_).constant();
-    if (!terms || !columns || summed_.empty() || *columns < min_columns || *columns * *terms < min_weights_per_row)
+    if (!terms || !columns || summed_.empty() || *columns < min_columns ||
+        *columns * *terms < min_weights_per_row)
       return false;
     if (product_.extents[longest()].constant_term() < min_channels ||
         floor_div(product(value_.shape()), *columns).constant().value_or(min_rows) < min_rows)
       return false;
     const Tensor* source = main_source(value_.operand(1));
-    return source != nullptr && source->dtype == DType::F32 && is_dense(*source);
+    return source != nullptr && source->dtype == DType::F32 && is_finite(*source) && is_dense(*source);
   }
 
   Value rewrite() const {
@@ -195,7 +188,7 @@ Program pair_products(const Program& program, Assumptions& assumptions) {
         !constant[node.operands[1]])
       return value;
     if (value.dtype() != DType::F32 || value.operand(0).dtype() != DType::F32) return value;
-const Product product(value);
+    const Product product(value);
     return product.is_worth_it() ? product.rewrite() : value;
   });
 }

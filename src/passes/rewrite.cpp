@@ -39,6 +39,14 @@ bool applies(Value value, Op op) {
   return (elementwise != nullptr && elementwise->op == op) || (reduce != nullptr && reduce->op == op);
 }
 
+bool is_finite(const Tensor& tensor) {
+  // Adding 1 to the highest exponent carries into the sign.
+  std::uint32_t carries = 0;
+  const std::int64_t count = tensor.element_count();
+  for (std::int64_t i = 0; i < count; ++i) carries |= (bits_at(tensor, i) & 0x7f800000) + 0x800000;
+  return carries >> 31 == 0;
+}
+
 bool is_summed(std::span<const Expr> index, Value product) {
   return std::ranges::any_of(count_to(product.node().as<Contract>()->extents.size()),
                              [&](int inner) { return uses(index, product.rank() + inner); });

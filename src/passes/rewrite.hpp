@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstring>
 #include <functional>
 
 #include "ir/compute.hpp"
@@ -18,6 +19,15 @@ ir::Factor beneath_views(ir::Factor factor);
 ir::Value beneath_views(ir::Value value);
 
 bool applies(ir::Value value, ir::Op op);
+
+/// The bits of an element of a dense float32 tensor, which may lie anywhere in the model's file.
+inline std::uint32_t bits_at(const Tensor& tensor, std::int64_t offset) {
+  std::uint32_t bits = 0;
+  std::memcpy(&bits, static_cast<const std::byte*>(tensor.data) + 4 * offset, sizeof bits);
+  return bits;
+}
+/// Of a dense float32 tensor.
+bool is_finite(const Tensor& tensor);
 
 inline bool uses(std::span<const Expr> index, int id) {
   return std::ranges::any_of(index, [&](const Expr& expr) { return expr.depends_on(id); });

@@ -51,8 +51,7 @@ class Run {
         const std::size_t count = launch.call->operands.size() + (launch.package ? 1 : 0);
         for (std::size_t j = 0; j < count; ++j) {
           const LaunchList::Pointer& pointer = list_.pointers[launch.first_pointer + j];
-          const std::int64_t offset =
-              pointer.offset + part * pointer.thread_bytes - row * pointer.row_bytes;
+          const std::int64_t offset = pointer.offset + part * pointer.thread_bytes - row * pointer.row_bytes;
           const auto base = reinterpret_cast<std::intptr_t>(bases_[pointer.base]);
           pointers[j] = reinterpret_cast<void*>(base + offset);  // NOLINT(performance-no-int-to-ptr)
         }

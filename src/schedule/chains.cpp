@@ -101,16 +101,12 @@ void mark_streams(Plan& plan, const Chains& chains) {
       Stage& stage = plan.stages[position];
       if (stage.rows() == 1) continue;
       const std::vector<BufferId> in_cache = touched;
-      const auto* how = std::get_if<Vectorized>(&stage.strategy);
+
       for (Term& term : stage.terms) {
         if (!term.accesses_memory() || plan.buffers[term.id].is_constant() ||
             chains.scratch_row_bytes[term.id])
           continue;
-        // A window reads each element many times.
-        const bool is_tap = how != nullptr && how->is_window && !stage.inner.empty() &&
-                            term.expr.depends_on(stage.inner.back().id);
-        if (term.ahead == 0 && !is_tap && !contains(in_cache, term.id))
-          term.ahead = prefetch_distance(stage, term);
+        if (term.ahead == 0 && !contains(in_cache, term.id)) term.ahead = prefetch_distance(stage, term);
         intern(touched, term.id);
       }
     }

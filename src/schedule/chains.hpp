@@ -4,9 +4,10 @@
 
 namespace rabbet::schedule {
 
-/// Stages with the same rows, or parts of them, in which a row reads only the same row of those before it. A thread
-/// takes a few rows through the whole chain, with no barrier, and what passes between the stages stays in its
-/// cache. That one rule fuses attention, softmax, normalisation, and a depthwise convolution with the next.
+/// Stages with the same rows, or parts of them, in which a row reads only the same row of those before it. A
+/// thread takes a few rows through the whole chain, with no barrier, and what passes between the stages stays
+/// in its cache. That one rule fuses attention, softmax, normalisation, and a depthwise convolution with the
+/// next.
 struct Chain {
   std::vector<int> stages;  ///< Positions in Plan::stages.
   Expr rows;

@@ -51,7 +51,10 @@ class Fusion {
         steps_(find_steps(program)),
         demands_(program.nodes.size()),
         stored_(program.nodes.size()) {
-    for (const Node& node : program.nodes) index_operations_.push_back(count_index_operations(node));
+    for (const Node& node : program.nodes) {
+      index_operations_.push_back(count_index_operations(node));
+      is_epilogue_.push_back(continues_reduction(node));
+    }
   }
 
   std::vector<bool> run() {
@@ -63,6 +66,7 @@ class Fusion {
       load.nodes += demands_[id].stacked ? 0 : 1;
       load.has_reduction |= program_[id].is<Reduce, Contract, Stack>();
       for (const int position : count_to(program_[id].operands.size())) ask_for_operand(id, position);
+      if (program_[id].is<Elementwise>()) keep_one_epilogue(program_[id]);
     }
     return stored_;
   }
@@ -81,6 +85,25 @@ class Fusion {
     return std::min(count, max_free_operations + 1);
   }
 
+  bool continues_reduction(const Node& node) const {
+    const auto* view = node.as<View>();
+    if (view != nullptr ? view->valid != 1 || (repeats(node) && !program_[node.operands[0]].is<Stack>())
+                        : !node.is<Elementwise>())
+      return node.is<Reduce, Contract, Stack>();
+    return std::ranges::any_of(node.operands, [&](NodeId id) { return is_only_epilogue(id); });
+  }
+  bool is_only_epilogue(NodeId id) const { return is_epilogue_[id] && users_[id] == 1 && !constant_[id]; }
+
+  /// A stage has one reduction. Where two meet, the first is stored with all that can follow it.
+  void keep_one_epilogue(const Node& node) {
+    NodeId earlier = -1;
+    for (const NodeId id : node.operands) {
+      if (!is_only_epilogue(id) || id == earlier) continue;
+      if (earlier >= 0) stored_[earlier] = true;
+      earlier = id;
+    }
+  }
+
   bool must_store(NodeId id) {
     const Node& node = program_[id];
     const Demand& demand = demands_[id];
@@ -95,7 +118,8 @@ class Fusion {
       return demand.shared || demand.repeated || demand.bars_reduction || stages_[demand.stage].has_reduction;
     }
     if (index_operations_[id] <= max_free_operations || (constant_[id] && widens(node))) return false;
-    return demand.repeated || (demand.shared && !(constant_[id] && scales(node)) && !recompute_from_operand(node));
+    return demand.repeated ||
+           (demand.shared && !(constant_[id] && scales(node)) && !recompute_from_operand(node));
   }
 
   bool widens(const Node& node) const {
@@ -173,6 +197,7 @@ class Fusion {
   std::vector<bool> constant_;
   std::vector<Expr> steps_;
   std::vector<int> index_operations_;
+  std::vector<bool> is_epilogue_;  ///< Whether the node is a reduction, or could be computed right after one.
   std::vector<Demand> demands_;
   std::vector<StageLoad> stages_;
   std::vector<bool> stored_;

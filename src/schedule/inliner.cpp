@@ -157,8 +157,12 @@ TermId Inliner::contract(const Node& node, const Contract& contract, Position po
   };
   const TermId left = factor(node.operands[0], contract.left);
   const TermId right = factor(node.operands[1], contract.right);
-  return stage.add(
-      {.kind = Kind::Reduce, .dtype = node.dtype, .op = Op::Add, .operands = {left, right}, .expr = asked, .pairs = contract.pairs});
+  return stage.add({.kind = Kind::Reduce,
+                    .dtype = node.dtype,
+                    .op = Op::Add,
+                    .operands = {left, right},
+                    .expr = asked,
+                    .pairs = contract.pairs});
 }
 
 }  // namespace rabbet::schedule

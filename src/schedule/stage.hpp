@@ -104,7 +104,7 @@ struct Tiled {
   int rows = 1;
   int outer_batch_rank = 0;
   int depth = 1;  ///< The terms of the sum that a step takes: one word of each factor, or three to pair.
-  
+
   Right right = Right::Strided;
   bool prefetches_weights = false;  ///< Otherwise the rows that come next.
 };

@@ -231,7 +231,11 @@ class Product {
     } else if (!is_temporary &&
                (column_stride == 1 || (step_stride == 1 && !is_short(stage_.inner.back(), 8)))) {
       tile_.right = Right::PackedLate;
-      stage_.terms[id].ahead = column_stride * (tile_.panel() * size_of(stage_[id].dtype));
+      // Whole columns make a panel that is dense, which the tiles can prefetch bit by bit.
+      tile_.prefetches_weights = id == right() && step_stride == 1 && stage_.inner.size() == 1 &&
+                                 column_stride == stage_.inner[0].extent;
+      if (!tile_.prefetches_weights)
+        stage_.terms[id].ahead = column_stride * (tile_.panel() * size_of(stage_[id].dtype));
     } else {
       std::vector<Axis> depth = stage_.inner;
       sort_by_stride(depth, offset);

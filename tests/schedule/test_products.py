@@ -3,10 +3,9 @@
 import ml_dtypes
 import numpy as np
 import pytest
-from onnx import numpy_helper
 
 from node_models import Constant, Node, assert_close, floats, integers
-from text_models import load, parse
+from text_models import load, with_weights
 
 pytestmark = pytest.mark.usefixtures("target")
 
@@ -15,12 +14,6 @@ pytestmark = pytest.mark.usefixtures("target")
 def target(request, monkeypatch):
     """A target that the host lacks is run by stand-ins for its instructions."""
     monkeypatch.setenv("RABBET_TARGET", request.param)
-
-
-def with_weights(text, **weights):
-    model = parse(text)
-    model.graph.initializer.extend(numpy_helper.from_array(array, name) for name, array in weights.items())
-    return model
 
 
 @pytest.mark.parametrize("transposed", [0, 1])
@@ -32,6 +25,13 @@ def test_weights_that_come_with_the_call(transposed):
         x, w = floats(m, k), floats(k, n)
         y = model.run({"x": x, "w": w.T.copy() if transposed else w})["y"]
         np.testing.assert_allclose(y, x.astype(float) @ w, atol=1e-5)
+
+
+@pytest.mark.parametrize("columns", [40, 1000])
+def test_one_row_times_a_matrix_that_comes_with_the_call(columns):
+    model = load(f"g (float[1, 300] x, float[300, {columns}] w) => (float[] y) {{ y = MatMul(x, w) }}")
+    x, w = floats(1, 300), floats(300, columns)
+    np.testing.assert_allclose(model.run({"x": x, "w": w})["y"], x.astype(float) @ w, atol=2e-5)
 
 
 @pytest.mark.parametrize("taps", [1, 3])

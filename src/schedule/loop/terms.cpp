@@ -16,6 +16,12 @@ using Kind = Term::Kind;
 
 }  // namespace
 
+bool is_tap(const Stage& stage, const Term& access) {
+  const auto* how = std::get_if<schedule::Vectorized>(&stage.strategy);
+  return how != nullptr && how->is_window && !stage.inner.empty() &&
+         access.expr.depends_on(stage.inner.back().id);
+}
+
 DType stored_dtype(DType dtype) {
   if (dtype == DType::Bool) return DType::U8;
   if (is_opaque(dtype)) return arithmetic_dtype(dtype);
@@ -112,6 +118,13 @@ Val Terms::check(TermId id) {
   return select(holds, value, (*this)[term.operands[2]]);
 }
 
+void Terms::prefetch(const Term& term) {
+  if (term.ahead == 0) return;
+  const auto [base, displacement] =
+      first_lane_.address(frame_.buffer(term.id), term.expr, size_of(term.dtype));
+  builder_.prefetch({base + first_lane_.integer(term.ahead), displacement});
+}
+
 Terms::Access Terms::access(const Term& term) {
   const auto varies = [&](TermId binding) { return values_[binding].lanes() > 1; };
   const auto stride =
@@ -122,8 +135,7 @@ Terms::Access Terms::access(const Term& term) {
   const Val mask = active(term);
   if (stride == Expr(1)) {
     const Address first = address(first_lane_);
-    if (term.ahead != 0)
-      builder_.prefetch({first.base + first_lane_.integer(term.ahead), first.displacement});
+    if (!is_tap(frame_.stage(), term)) prefetch(term);
     return {first, lanes_.count, mask};
   }
   const Address addresses = address(stride == Expr(0) ? first_lane_ : all_lanes_);

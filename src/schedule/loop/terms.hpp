@@ -14,6 +14,8 @@ class Terms {
   /// Gives the value of a Reduce or Scan term.
   void set(schedule::TermId id, Val value) { values_[id] = value; }
   void store();
+  /// Asks for what lies `ahead` of an access. That happens by itself, except for a tap.
+  void prefetch(const schedule::Term& term);
 
   /// `total` combined with the operand, or the product of the operands, of a Reduce or Scan term.
   Val accumulate(schedule::TermId id, Val total);
@@ -40,6 +42,9 @@ class Terms {
   Scope all_lanes_;
   std::vector<Val> values_;
 };
+
+/// Whether it is a load by a window, which reads each element many times.
+bool is_tap(const Stage& stage, const schedule::Term& access);
 
 // In registers the 16-bit floats are float32, and a bool is a bit. In memory they are unsigned integers.
 DType stored_dtype(DType dtype);

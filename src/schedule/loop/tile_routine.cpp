@@ -19,8 +19,8 @@ constexpr std::array arguments{&TileCall::row_count,
                                &TileCall::right,
                                &TileCall::right_run_stride,
                                &TileCall::right_stride,
-                               
-&TileCall::runs,
+
+                               &TileCall::runs,
                                &TileCall::steps,
                                &TileCall::sums,
                                &TileCall::adds_to_sums,
@@ -97,7 +97,9 @@ class Routine {
       return builder_.load({takes_words() ? DType::U32 : vector_.dtype},
                            {rows[sum / tile_.vectors] + offset, term * size_of(vector_.dtype)});
     };
-    const auto r = [&](int sum, int term) { return load_right(right, term * tile_.vectors + sum % tile_.vectors); };
+    const auto r = [&](int sum, int term) {
+      return load_right(right, term * tile_.vectors + sum % tile_.vectors);
+    };
     for (int term = 0; term < (takes_words() ? 1 : tile_.depth); ++term) {
       if (in_pairs && term == 1) continue;
       for (const int i : count_to(sums.size())) {
@@ -128,12 +130,11 @@ class Routine {
 
   Sums sum_rows(Val table, int count, bool in_pairs) {
     const std::int64_t step_bytes = tile_.panel() * tile_.depth * size_of(right_dtype_);
-    const bool is_packed = tile_.right == Tiled::Right::Packed;
+    const bool is_packed = tile_.right != Tiled::Right::Strided;
     const Val right_stride = is_packed ? builder_.constant(step_bytes) : call_.right_stride;
-    
-    const auto rows = map_to_vector(count_to(count), [&](int row) {
-      return builder_.load_here({}, {table, std::int64_t{8} * row});
-    });
+
+    const auto rows = map_to_vector(
+        count_to(count), [&](int row) { return builder_.load_here({}, {table, std::int64_t{8} * row}); });
     Sums sums = map_to_vector(count_to(rows.size() * tile_.vectors), [&](int) {
       return Variable(splat(builder_.constant(0, vector_.dtype), tile_.lanes));
     });
@@ -198,7 +199,7 @@ class Routine {
 std::string routine_name(const Stage& stage) {
   const auto& tile = std::get<Tiled>(stage.strategy);
   return fmt::format("tile_{}_{}x{}x{}{}", name_of(right_dtype_of(stage)), tile.rows, tile.panel(),
-                     tile.depth, tile.right == Tiled::Right::Packed ? "_packed" : "");
+                     tile.depth, tile.right == Tiled::Right::Strided ? "" : "_packed");
 }
 
 void call_routine(const Stage& stage, const TileCall& call) {

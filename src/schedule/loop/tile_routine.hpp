@@ -19,7 +19,7 @@ struct TileCall {
   Val right;
   Val right_run_stride;
   Val right_stride;  ///< Positive. For packed weights, the bytes of a panel's row.
-  
+
   Val runs;
   Val steps;
   Val sums;

@@ -35,7 +35,7 @@ Expr part_length_of(const Stage& stage) {
   const bool is_one_matrix = stage.inner.size() == 1 && std::ssize(stage.axes) == stage.row_rank + 1;
   const auto& tile = std::get<Tiled>(stage.strategy);
   if (tile.pairs()) return long_part / 3;
-  if (!is_one_matrix || !tile.prefetches_weights) return short_part;
+  if (!is_one_matrix || !tile.prefetches_weights || tile.right == Tiled::Right::PackedLate) return short_part;
   return select(stage.rows() >= many_rows && stage.inner[0].extent >= long_part, long_part, short_part);
 }
 
@@ -187,6 +187,13 @@ class Product {
     return packed;
   }
 
+  /// Of a matrix that is packed late from whole columns, this part's share of the next panel's columns.
+  Val next_part_of(const Scope& scope, Val if_packed) {
+    if (tile_.right != Tiled::Right::PackedLate || !tile_.prefetches_weights) return if_packed;
+    const Expr next_panel = Substitution::of_index(lane_.id, tile_.panel())(right_.expr);
+    return address(scope, right_, parts_.start_of(next_panel) + parts_.first_step * (tile_.panel() - 1));
+  }
+
   void emit_part(const Scope& scope, Val row_count, Val part, Val part_count) {
     const std::int64_t panel_bytes = tile_.panel() * tile_.depth * size_of(right_.dtype);
     const std::int64_t sums_bytes = tile_.panel() * size_;
@@ -194,7 +201,7 @@ class Product {
         .left_offset = scope.integer(parts_.start_of(left_in_row_)) * size_of(left_.dtype),
         .left_run_stride = stride(scope, left_, parts_.run),
         .left_stride = stride(scope, left_, parts_.step),
-        
+
         .runs = scope.integer(parts_.runs),
         .steps = scope.integer(parts_.steps),
         .adds_to_sums = part,
@@ -217,6 +224,7 @@ class Product {
     const Val length = max(call.runs * call.steps, 1);
     const Val tile_span =
         row_axes_.empty() ? builder_.constant(0) : stride(scope, left_, row_axes_.back()) * tile_.rows;
+    const Val next_part = next_part_of(scope, call.right + length * panel_bytes);
     const bool of_weights = tile_.prefetches_weights || left_.ahead == 0 || row_axes_.empty();
     call.ahead_stride = of_weights ? quotient_up(builder_.constant(panel_bytes), tiles)
                                    : min(quotient_up(tile_span, length), panel_bytes);
@@ -227,28 +235,59 @@ class Product {
       call.row_addresses = table(0, first).base;
       call.sums = sums_ + first * (cast(part_count > 1, DType::I64) * sums_bytes);
       call.ahead = of_weights
-                       ? call.right + length * panel_bytes + tile * (length * call.ahead_stride)
+                       ? next_part + tile * (length * call.ahead_stride)
                        : builder_.load_here({}, table(0, first)) +
                              (call.left_offset + (call.runs - 1) * call.left_run_stride + tile_span * 2);
       call_routine(stage_, call);
-      builder_.when(equal(part + 1, part_count), [&] {
-        builder_.loop(builder_.constant(0), call.row_count,
-                      [&](Val row) { emit_epilogue(scope, first + row, call.sums + row * sums_bytes); });
-      });
+      builder_.when(equal(part + 1, part_count),
+                    [&] { emit_epilogues(scope, {first, first + call.row_count}, call.sums); });
     });
   }
 
-  void emit_epilogue(Scope scope, Val row, Val sums) {
-    for (const int i : count_to(row_axes_.size()))
-      scope = scope.with(row_axes_[i].id, builder_.load_here({}, table(i + 1, row)));
-    const Range range{builder_.constant(0), scope.integer(columns_in_panel().extent)};
-    for_each_vector(scope, {lane_.id, stage_.axes.back().extent}, range, tile_.lanes,
-                    [&](const Scope& point, const Lanes& lanes) {
-                      Terms terms(frame_, point, lanes);
-                      terms.set(reduction_, builder_.load_here({stage_[reduction_].dtype, tile_.lanes},
-                                                               {sums + point[lane_.id] * size_}));
-                      terms.store();
-                    });
+  void emit_epilogues(const Scope& scope, Range rows, Val sums) {
+    const auto for_each_row = [&](const std::function<void(const Scope&, Val)>& body) {
+      builder_.loop(rows.begin, rows.end, [&](Val row) {
+        Scope in_row = scope;
+        for (const int i : count_to(row_axes_.size()))
+          in_row = in_row.with(row_axes_[i].id, builder_.load_here({}, table(i + 1, row)));
+        body(in_row, sums + (row - rows.begin) * (tile_.panel() * size_));
+      });
+    };
+    const Expr& all = stage_.axes.back().extent;
+    // Where only the last panel is narrower, unrolling does not pay for a second copy of the code.
+    if (exact_quotient(all, lane_.extent) || all.constant().value_or(tile_.panel()) < tile_.panel())
+      return for_each_row([&](const Scope& row, Val from) { emit_unrolled(row, from); });
+    for_each_row([&](const Scope& row, Val from) {
+      const Range columns{builder_.constant(0), row.integer(columns_in_panel().extent)};
+      for_each_vector(row, {lane_.id, all}, columns, tile_.lanes,
+                      [&](const Scope& point, const Lanes& lanes) {
+                        epilogue(point, lanes, {from + point[lane_.id] * size_}).store();
+                      });
+    });
+  }
+
+  Terms epilogue(const Scope& point, const Lanes& lanes, Address sums) {
+    Terms terms(frame_, point, lanes);
+    terms.set(reduction_, builder_.load_here({stage_[reduction_].dtype, tile_.lanes}, sums));
+    return terms;
+  }
+
+  /// The vectors of a row take turns, so that they hide each other's latency.
+  void emit_unrolled(const Scope& row, Val sums) {
+    const std::int64_t columns =
+        std::min(stage_.axes.back().extent.constant().value_or(tile_.panel()), tile_.panel());
+    const Scope start = row.with(lane_.id, builder_.constant(0));
+    std::vector<Terms> vectors;
+    for (std::int64_t first = 0; first < columns; first += tile_.lanes) {
+      const Lanes lanes = first + tile_.lanes <= columns
+                              ? Lanes{lane_.id, tile_.lanes}
+                              : lanes_below(lane_, tile_.lanes, builder_.constant(columns - first));
+      vectors.push_back(
+          epilogue(start.shifted(lane_.id, lane_.index() + first), lanes, {sums, first * size_}));
+    }
+    for (auto id = reduction_ + 1; id < std::ssize(stage_.terms); ++id) {
+      for (Terms& terms : vectors) terms[id];
+    }
   }
 
   Stage stage_;

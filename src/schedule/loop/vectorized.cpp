@@ -57,10 +57,13 @@ class Nest {
     } else {
       for_each_run(frame_.scope(), rows, frame_.rows(), [&](const Scope& outer, Range run, Val) {
         const Axis& last = rows.back();
-        run = for_whole_steps(run, how_.row_unroll, [&](Val row) {
-          emit_rows(unrolled({outer.with(last.id, row)}, last, how_.row_unroll, 1));
+        // The last block overlaps the one before it. Only a run that is shorter than a block goes row by row.
+        const Val last_block = run.end - how_.row_unroll;
+        const Val blocks_end = select(last_block >= run.begin, run.end, run.begin);
+        builder_.loop(run.begin, blocks_end, builder_.constant(how_.row_unroll), [&](Val row) {
+          emit_rows(unrolled({outer.with(last.id, min(row, last_block))}, last, how_.row_unroll, 1));
         });
-        builder_.loop(run.begin, run.end, [&](Val row) { emit_rows({outer.with(last.id, row)}); });
+        builder_.loop(blocks_end, run.end, [&](Val row) { emit_rows({outer.with(last.id, row)}); });
       });
     }
     return frame_.finish();
@@ -109,6 +112,15 @@ class Nest {
       Terms terms(frame_, copies[i], lanes);
       if (reduction_) terms.set(*reduction_, results[i]);
       terms.store();
+      if (how_.is_window) prefetch_last_tap(copies[i], lanes);
+    }
+  }
+
+  /// The other taps read what earlier windows have fetched.
+  void prefetch_last_tap(Scope scope, const Lanes& lanes) {
+    for (const Axis& axis : stage_.inner) scope = scope.shifted(axis.id, axis.extent - 1);
+    for (const schedule::Term& term : stage_.terms) {
+      if (term.bindings.empty() && is_tap(stage_, term)) Terms(frame_, scope, lanes).prefetch(term);
     }
   }
 
