@@ -188,6 +188,8 @@ Program pair_products(const Program& program, Assumptions& assumptions) {
         !constant[node.operands[1]])
       return value;
     if (value.dtype() != DType::F32 || value.operand(0).dtype() != DType::F32) return value;
+    // The transforms of a fast convolution would amplify the error.
+    if (value.operand(0).node().is<Stack>()) return value;
     const Product product(value);
     return product.is_worth_it() ? product.rewrite() : value;
   });

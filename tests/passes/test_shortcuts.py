@@ -12,11 +12,11 @@ from text_models import load, with_weights
 
 def test_gelu_is_accurate_on_both_tails():
     model = load("g (float[n] x) => (float[n] y) { y = Gelu(x) }")
-    x = np.concatenate([np.linspace(-9, 9, 20001), 10.0 ** np.arange(-30, 39), -(10.0 ** np.arange(39))])
+    x = np.concatenate([np.linspace(-9, 9, 20000), 10.0 ** np.arange(-30, 39), -(10.0 ** np.arange(39))])
     x = x.astype("float32")
     share = np.array([math.erfc(-float(value) / math.sqrt(2)) / 2 for value in x])
     y = model.run({"x": x})["y"]
-    assert np.abs(y / x.astype(float) - share, where=x != 0, out=np.zeros(x.size)).max() < 3e-7
+    assert abs(y / x.astype(float) - share).max() < 3e-7
     assert not y[x < -6].any()
     special = model.run({"x": np.float32([np.inf, -np.inf, np.nan])})["y"]
     np.testing.assert_array_equal(special, [np.inf, np.nan, np.nan])

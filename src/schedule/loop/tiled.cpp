@@ -27,15 +27,15 @@ constexpr std::int64_t block_rows = 192;
 
 constexpr std::int64_t short_part = 96;
 
-/// The terms in a part of the sum. Short parts have half the rounding error, and keep the weights in the
+/// The steps in a part of the sum. Short parts have half the rounding error, and keep the weights in the
 /// first-level cache for the few tiles that want them. Long ones are 5% faster in a large matrix product.
 Expr part_length_of(const Stage& stage) {
   constexpr std::int64_t long_part = 384;
   constexpr std::int64_t many_rows = 48;
-  const bool is_one_matrix = stage.inner.size() == 1 && std::ssize(stage.axes) == stage.row_rank + 1;
   const auto& tile = std::get<Tiled>(stage.strategy);
-  if (tile.pairs()) return long_part / 3;
-  if (!is_one_matrix || !tile.prefetches_weights || tile.right == Tiled::Right::PackedLate) return short_part;
+  if (tile.pairs()) return select(stage.rows() >= many_rows, long_part / 3, short_part / 3);
+  const bool is_one_matrix = stage.inner.size() == 1 && std::ssize(stage.axes) == stage.row_rank + 1;
+  if (!is_one_matrix || !tile.prefetches_weights || tile.right != Tiled::Right::Packed) return short_part;
   return select(stage.rows() >= many_rows && stage.inner[0].extent >= long_part, long_part, short_part);
 }
 
