@@ -7,6 +7,7 @@
 #include <mutex>
 #include <utility>
 
+#include "rabbet/interrupt.hpp"
 #include "runtime/relay.hpp"
 #include "runtime/team.hpp"
 
@@ -37,11 +38,20 @@ class Run {
   std::optional<Fault> fault() const { return fault_; }
 
  private:
+  /// Only the caller has a watch. The others learn of it before the next phase, which would read what is
+  /// missing.
+  bool is_interrupted() {
+    if (!list_.is_long) return false;
+    if (InterruptWatch::has_fired()) is_interrupted_ = true;
+    return is_interrupted_;
+  }
+
   void run_part(const Phase& phase, int part, loop::Block& block, void** pointers) {
     const auto [threads, by_columns, tile_rows] = phase.split;
     const bool by_rows = threads > 1 && !by_columns;
     const std::int64_t end = by_rows ? phase.rows * (part + 1) / threads : phase.rows;
     for (std::int64_t row = by_rows ? phase.rows * part / threads : 0; row < end; row += tile_rows) {
+      if (is_interrupted()) return;
       for (std::size_t i = phase.first_launch; i < phase.end_launch; ++i) {
         const LaunchList::Launch& launch = list_.launches[i];
         block.row_begin = row * launch.call->rows_per_row;
@@ -59,12 +69,21 @@ class Run {
         if (launch.package) {
           run_package(i, block, pointers, pointers[count - 1]);
         } else {
-          launch.kernel(pointers, list_.parameters.data() + launch.first_parameter, &block);
-          if (block.failed_check != 0) report_check(i, block);
+          run_kernel(i, block, pointers);
         }
         if (timed_ != nullptr) timed_->events[part].push_back({i, start, Timeline::Clock::now()});
       }
     }
+  }
+
+  void run_kernel(std::size_t i, loop::Block& block, void** pointers) {
+    const LaunchList::Launch& launch = list_.launches[i];
+    for (const std::int64_t end = block.column_end; block.column_begin < end && !is_interrupted();
+         block.column_begin = block.column_end) {
+      block.column_end = std::min(block.column_begin + launch.tile_columns, end);
+      launch.kernel(pointers, list_.parameters.data() + launch.first_parameter, &block);
+    }
+    if (block.failed_check != 0) report_check(i, block);
   }
 
   void run_package(std::size_t launch, const loop::Block& block, void* const* tensors, void* workspace) {
@@ -97,6 +116,7 @@ class Run {
   std::uint64_t seed_;
   Timeline::Run* timed_;
   StringStore* strings_;
+  std::atomic<bool> is_interrupted_ = false;
   std::mutex mutex_;
   std::optional<Fault> fault_;
   std::size_t faulty_launch_ = 0;
@@ -122,6 +142,7 @@ std::optional<Fault> launch(const LaunchList& list, std::span<std::byte* const> 
       for (int part = 0; part < parts; ++part) work(part);
     });
   }
+  if (list.is_long) InterruptWatch::poll();
   return run.fault();
 }
 

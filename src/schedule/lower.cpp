@@ -6,6 +6,7 @@
 #include "base/algorithm.hpp"
 #include "base/error.hpp"
 #include "ir/analysis.hpp"
+#include "rabbet/interrupt.hpp"
 #include "schedule/axes.hpp"
 #include "schedule/unroll.hpp"
 #include "shape/analysis.hpp"
@@ -14,6 +15,9 @@ namespace rabbet::schedule {
 namespace {
 
 using namespace ir;
+
+/// Bounds the stack. A concat that is nested deeper gets a buffer of its own.
+constexpr int max_concat_depth = 256;
 
 std::vector<Expr> strides_in(const Shape& shape, const Layout& layout) {
   const std::vector<Expr> dense = dense_strides(map_to_vector(layout, [&](int axis) { return shape[axis]; }));
@@ -115,14 +119,14 @@ class Lowering {
     }
   }
 
-  void fill_concat(NodeId id, Placement target, const Layout& layout) {
+  void fill_concat(NodeId id, Placement target, const Layout& layout, int depth = 0) {
     const Node& node = program_[id];
     const int axis = node.as<Concat>()->axis;
     bool is_in_place = node.as<Concat>()->capacity.has_value();
     for (const NodeId part : node.operands) {
       const bool is_written = !std::exchange(is_in_place, false);
-      if (program_[part].is<Concat>() && users_[part] == 1) {
-        fill_concat(part, target, layout);
+      if (program_[part].is<Concat>() && users_[part] == 1 && depth < max_concat_depth) {
+        fill_concat(part, target, layout, depth + 1);
       } else if (is_written) {
         write(part, target, layout, steps_[id]);
       }
@@ -231,6 +235,7 @@ class Lowering {
   }
 
   void keep(Stage stage, const Expr& step) {
+    InterruptWatch::poll();
     if (const Atom* index = step.as_atom()) stage.step = Axis{index->id, index->arguments[0]};
     stage.prune();
     if (!stage.reduction() && !stage.is<Ordered>()) stage.inner.clear();

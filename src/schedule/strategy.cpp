@@ -4,6 +4,7 @@
 
 #include "base/algorithm.hpp"
 #include "base/dtype.hpp"
+#include "rabbet/interrupt.hpp"
 #include "schedule/axes.hpp"
 #include "schedule/strategist.hpp"
 #include "schedule/weights.hpp"
@@ -45,6 +46,7 @@ Expr main_offset(const Stage& stage, TermId id) {
 }
 
 void Strategist::place(Stage stage) const {
+  InterruptWatch::poll();
   if (stage.is<Packaged>()) return plan.stages.push_back(std::move(stage));
   if (const auto reduction = stage.reduction()) sort_by_stride(stage.inner, main_offset(stage, *reduction));
   merge_axes(stage, platform.vector_bytes / 2);

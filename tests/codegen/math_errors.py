@@ -5,9 +5,9 @@ import sys
 import numpy as np
 import torch
 
-from text_models import load
+from text_models import load, parse
 
-BOUNDS = {"Exp": 2, "Log": 2, "Sin": 2, "Cos": 2, "Tanh": 7, "Erf": 5}
+BOUNDS = {"Exp": 2, "Log": 2, "Sin": 2, "Cos": 2, "Atan": 2, "Log1p": 2, "Tanh": 7, "Erf": 5}
 TARGETS = ["", "avx2"]
 CHUNK = 2**15  # What is worked on stays in the cache.
 
@@ -17,7 +17,9 @@ def exact(name, x):
 
 
 def model_of(name, target):
-    return load(f"g (float[n] x) => (float[n] y) {{ y = {name}(x) }}", target=target, threads=1, cache_dir="")
+    model = parse(f"g (float[n] x) => (float[n] y) {{ y = {name}(x) }}")
+    model.opset_import[0].version = 29
+    return load(model, target=target, threads=1, cache_dir="")
 
 
 @np.errstate(all="ignore")

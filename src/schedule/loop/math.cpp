@@ -53,14 +53,55 @@ Val tanh(Val x) {
   return clamp(x * above / below, -1, 1);
 }
 
+Val with_sign_of(Val x, Val size) {
+  return bitcast(bitcast(size, DType::I32) | (bitcast(x, DType::I32) & INT32_MIN), DType::F32);
+}
+
+/// The `usual` result, but the C library's in the lanes that are far.
+Val unless_far(Val is_far, Val usual, Op op, std::vector<Val> operands) {
+  const Variable result(usual);
+  // Read from a variable, the argument keeps the library call inside the branch.
+  const Variable argument(operands.front());
+  usual.builder().when(any(is_far), [&] {
+    operands.front() = argument.get();
+    result.set(select(is_far, apply(op, operands), result.get()));
+  });
+  return result.get();
+}
+
+Val atan(Val x) {
+  const Val size = apply(Op::Abs, {x});
+  const Val r = select(size > 1, like(x, 1) / size, size);
+  const Val angle = fma(r * r * r,
+                        polynomial(r * r, {2.92068766e-03, -1.63679104e-02, 4.32118326e-02, -7.55221248e-02,
+                                           1.06660038e-01, -1.42110556e-01, 1.99937731e-01, -3.33331525e-01}),
+                        r);
+  return with_sign_of(x, select(size > 1, like(x, std::numbers::pi / 2) - angle, angle));
+}
+
+/// The second term gives back what rounding took from 1 + x.
+Val log1p(Val x) {
+  const Val sum = x + 1;
+  const Val lost = select((sum > 0) & (sum < infinity), (x - (sum - 1)) / sum, 0);
+  return select(equal(x, 0), x, log(sum) + lost);
+}
+
+/// In float64 every step is exact while the quotient is small.
+Val remainder(Val x, Val y) {
+  const Val a = cast(apply(Op::Abs, {x}), DType::F64);
+  const Val b = cast(apply(Op::Abs, {y}), DType::F64);
+  const Val rest = cast(fma(-apply(Op::Floor, {a / b}), b, a), DType::F32);
+  return unless_far(~((a < b * 0x1p28) & (b < infinity)), with_sign_of(x, rest), Op::Rem, {x, y});
+}
+
 /// 1 - (1 - q)^8, for a polynomial q. Each squaring damps the errors before it as the result nears 1, and
 /// that is where GELU's 1 + erf(x) has only the last bits left.
 Val erf(Val x) {
   const Val size = min(apply(Op::Abs, {x}), 4);
   Val q = size * polynomial(size, {4.8422235e-06, -8.920881e-05, 5.138656e-04, -1.87997e-04, -6.5881917e-03,
                                    2.0886986e-03, 6.963041e-02, 1.4104739e-01});
-  for (int squaring = 0; squaring < 3; ++squaring) q = fma(q, like(q, 1) - q, q);
-  return bitcast(bitcast(q, DType::I32) | (bitcast(x, DType::I32) & INT32_MIN), DType::F32);
+  for (int squaring = 0; squaring < 3; ++squaring) q = fma(-q, q, q + q);
+  return with_sign_of(x, q);
 }
 
 Val sin_or_cos(Op op, Val x) {
@@ -75,14 +116,8 @@ Val sin_or_cos(Op op, Val x) {
   const Val sine = fma(r * r * r, polynomial(r * r, {-1.9514785e-04, 8.3321575e-03, -1.6666655e-01}), r);
   const Val cosine = polynomial(r * r, {2.438292e-05, -1.3886675e-03, 4.166662e-02, -0.5, 1});
   const Val unsigned_result = select(equal(quadrant & 1, 0), sine, cosine);
-  const Variable result(select(equal(quadrant & 2, 0), unsigned_result, -unsigned_result));
-
-  // Read from a variable, the argument keeps the library call inside the branch.
-  const Variable argument(x);
-  const Val is_far = apply(Op::Abs, {x}) > reach;
-  x.builder().when(any(is_far),
-                   [&] { result.set(select(is_far, apply(op, {argument.get()}), result.get())); });
-  return result.get();
+  const Val result = select(equal(quadrant & 2, 0), unsigned_result, -unsigned_result);
+  return unless_far(apply(Op::Abs, {x}) > reach, result, op, {x});
 }
 
 }  // namespace
@@ -93,6 +128,9 @@ Val apply_inline(Op op, std::vector<Val> operands) {
   switch (op) {
     case Op::Exp: return exp(x);
     case Op::Log: return log(x);
+    case Op::Log1p: return log1p(x);
+    case Op::Atan: return atan(x);
+    case Op::Rem: return remainder(x, operands.back());
     case Op::Tanh: return tanh(x);
     case Op::Erf: return erf(x);
     case Op::Sin:

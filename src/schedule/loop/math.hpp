@@ -3,7 +3,9 @@
 // The common functions on float32, as inline vector code. The coefficients are minimax fits. NaN, infinities
 // and subnormal numbers behave as in the C library. The largest errors, in units in the last place:
 //
+//   fmod                 0
 //   exp, log, sin, cos   2
+//   log1p, atan          2
 //   erf                  5, and 1 where |x| > 2
 //   tanh                 7
 
