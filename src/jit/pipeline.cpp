@@ -7,11 +7,13 @@
 #include "passes/fast_convolution.hpp"
 #include "passes/integer_products.hpp"
 #include "passes/look_up_one_hots.hpp"
+#include "passes/leave_caches_unscaled.hpp"
 #include "passes/narrow_weights.hpp"
 #include "passes/normalize_late.hpp"
 #include "passes/pair_products.hpp"
 #include "passes/rewrite.hpp"
 #include "passes/round_factors.hpp"
+#include "passes/scale_by_reciprocals.hpp"
 #include "passes/shorten_gelu.hpp"
 #include "passes/trim_to_demand.hpp"
 #include "passes/weights_on_the_right.hpp"
@@ -87,11 +89,13 @@ std::unique_ptr<CompiledSlice> Compiler::run(const ResumePoint& point, std::span
 
   program = passes::rewrite(program, assumptions);
   if (settings_.options.tensor_parallel) program = passes::trim_to_demand(program, assumptions);
+  program = passes::leave_caches_unscaled(program, assumptions);
   program = passes::put_weights_on_the_right(program, assumptions);
   program = passes::use_integer_products(program, assumptions, target);
   program = passes::look_up_one_hots(program, assumptions);
   program = passes::normalize_late(program, assumptions);
-  program = passes::shorten_gelu(program, assumptions);
+  program = passes::scale_by_reciprocals(program, assumptions);
+ program = passes::shorten_gelu(program, assumptions);
   if (request.takes_shortcuts && may_run_twice(program, graph_))
     program = passes::use_fast_convolutions(program, assumptions);
   if (settings_.rounds_to_bf16) program = passes::round_factors(program, assumptions, target);
