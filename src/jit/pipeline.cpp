@@ -6,8 +6,8 @@
 #include "jit/tracer.hpp"
 #include "passes/fast_convolution.hpp"
 #include "passes/integer_products.hpp"
-#include "passes/look_up_one_hots.hpp"
 #include "passes/leave_caches_unscaled.hpp"
+#include "passes/look_up_one_hots.hpp"
 #include "passes/narrow_weights.hpp"
 #include "passes/normalize_late.hpp"
 #include "passes/pair_products.hpp"
@@ -95,7 +95,7 @@ std::unique_ptr<CompiledSlice> Compiler::run(const ResumePoint& point, std::span
   program = passes::look_up_one_hots(program, assumptions);
   program = passes::normalize_late(program, assumptions);
   program = passes::scale_by_reciprocals(program, assumptions);
- program = passes::shorten_gelu(program, assumptions);
+  program = passes::shorten_gelu(program, assumptions);
   if (request.takes_shortcuts && may_run_twice(program, graph_))
     program = passes::use_fast_convolutions(program, assumptions);
   if (settings_.rounds_to_bf16) program = passes::round_factors(program, assumptions, target);

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cmath>
+#include <random>
 
 #include "base/algorithm.hpp"
 #include "base/checked.hpp"
@@ -36,14 +37,26 @@ const Tensor* main_source(Value value) {
   return largest;
 }
 
-/// Whether, in a sample, few elements are tiny beside the others.
+/// Whether the elements are about equally large once rows and columns are scaled. Then for most corners a, b,
+/// c, d of a rectangle, a d is about b c. Rows and columns of zeros say nothing.
 bool is_dense(const Tensor& weights) {
-  constexpr std::int64_t large_prime = 2654435761;
-  std::vector<float> sample = map_to_vector(count_to(256), [&](int i) {
-    return std::abs(std::bit_cast<float>(bits_at(weights, i * large_prime % weights.element_count())));
+  const std::int64_t rows = weights.shape[0];
+  const std::int64_t columns = weights.element_count() / rows;
+  std::minstd_rand random;  // NOLINT(*-msc*, *-random-generator-seed): the same graph must get the same code.
+  const auto diagonals = map_to_vector(count_to(256), [&](int) {
+    const auto pick = [&](std::int64_t count) { return static_cast<std::int64_t>(random()) % count; };
+    const std::array corners{pick(rows), pick(rows), pick(columns), pick(columns)};
+    const auto at = [&](int row, int column) -> double {
+      return std::abs(std::bit_cast<float>(bits_at(weights, corners[row] * columns + corners[2 + column])));
+    };
+    return std::ranges::minmax({at(0, 0) * at(1, 1), at(0, 1) * at(1, 0)});
   });
-  std::ranges::sort(sample);
-  return sample[32] > sample[224] / 1024;
+  const double least =
+      std::ranges::max(diagonals, {}, [](const auto& pair) { return pair.max; }).max * 0x1p-40;
+  const auto telling = std::ranges::count_if(diagonals, [&](const auto& pair) { return pair.max > least; });
+  const auto even = std::ranges::count_if(
+      diagonals, [&](const auto& pair) { return pair.max > least && pair.min > pair.max / 1024; });
+  return telling >= 16 && 4 * even >= 3 * telling;
 }
 
 /// The power of two nearest to the root mean square along the axes, or 0. No square overflows in float64.
@@ -84,7 +97,8 @@ class Product {
         floor_div(product(value_.shape()), *columns).constant().value_or(min_rows) < min_rows)
       return false;
     const Tensor* source = main_source(value_.operand(1));
-    return source != nullptr && source->dtype == DType::F32 && is_finite(*source) && is_dense(*source);
+    return source != nullptr && source->dtype == DType::F32 && source->shape.size() >= 2 &&
+           source->element_count() >= min_weights_per_row && is_finite(*source) && is_dense(*source);
   }
 
   Value rewrite() const {

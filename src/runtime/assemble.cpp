@@ -27,6 +27,11 @@ int flops_per_point(const Stage& stage) {
   return stage.reduction() && stage[*stage.reduction()].operands.size() == 2 ? 2 : 0;
 }
 
+bool packs_weights(const Stage& stage) {
+  const auto* tile = std::get_if<schedule::Tiled>(&stage.strategy);
+  return tile != nullptr && tile->right == schedule::Tiled::Right::PackedLate && tile->outer_batch_rank == 0;
+}
+
 std::string kind_of(const Stage& stage) {
   if (stage.is<schedule::Tiled>()) return "product";
   if (stage.is<schedule::Ordered>()) return "ordered";
@@ -110,6 +115,7 @@ class Assembler {
         .cycles_per_point = cycles_per_point(stage),
         .flops_per_point = flops_per_point(stage),
         .weight_bytes = slot_(weight_bytes_of(stage, kernel.buffers)),
+        .packs_weights = packs_weights(stage),
         .kind = kind_of(stage),
         .origins = stage.origins,
     };

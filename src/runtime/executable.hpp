@@ -54,6 +54,7 @@ struct Call {
   double cycles_per_point = 0;
   int flops_per_point = 0;
   Slot weight_bytes = 0;
+  bool packs_weights = false;  ///< Anew in each launch.
 
   std::string kind;          ///< For the user, such as "product".
   std::vector<int> origins;  ///< The user's nodes that it computes.

@@ -77,7 +77,10 @@ class Planner {
   ChainLoad load_of(const Call& call, std::int64_t rows) const {
     const double computing = static_cast<double>(value(call.points)) * call.cycles_per_point;
     const double streaming = static_cast<double>(value(call.weight_bytes)) / streamed_bytes_per_cycle;
-    return {.rows = rows, .weight_bytes = value(call.weight_bytes), .cycles = std::max(computing, streaming)};
+    return {.rows = rows,
+            .weight_bytes = value(call.weight_bytes),
+            .cycles = std::max(computing, streaming),
+            .packs_weights = call.packs_weights};
   }
 
   void add_package_call(const Call& call) {
@@ -106,6 +109,7 @@ class Planner {
       const ChainLoad load = load_of(call, total.rows);
       total.weight_bytes += load.weight_bytes;
       total.cycles += load.cycles;
+      total.packs_weights |= call.packs_weights;
     }
 
     const auto whole = schedule::split_chain(total, machine_.threads);

@@ -97,7 +97,9 @@ struct Tiled {
   };
 
   bool pairs() const { return depth == 3; }
-  std::int64_t panel() const { return std::int64_t{lanes} * vectors; }
+  std::int64_t panel() const { return std::int64_t{lanes} * vectors / lanes_per_column; }
+  /// The elements from one row of sums to the next, which is whole vectors.
+  std::int64_t sums_stride() const { return (panel() + lanes - 1) / lanes * lanes; }
 
   int lanes = 1;
   int vectors = 1;
@@ -105,6 +107,8 @@ struct Tiled {
   int outer_batch_rank = 0;
   int depth = 1;  ///< The terms of the sum that a step takes: one word of each factor, or three to pair.
 
+  /// Columns that would not fill their vectors get several lanes each, one for each term of a step.
+  int lanes_per_column = 1;
   Right right = Right::Strided;
   bool prefetches_weights = false;  ///< Otherwise the rows that come next.
 };

@@ -48,21 +48,48 @@ std::optional<Axis> find_columns(const Plan& plan, Stage& stage, TermId reductio
   return found == stage.axes.rend() ? std::nullopt : std::optional(*found);
 }
 
+/// Whether a tile may give each column so many lanes.
+bool may_share(const Plan& plan, const Stage& stage, TermId reduction, int lanes_per_column) {
+  const Term& sum = stage[reduction];
+  const Term& left = stage[sum.operands[0]];
+  const Term& right = stage[sum.operands[1]];
+  const Axis& terms = stage.inner.back();
+  return sum.dtype == DType::F32 && !sum.pairs && is_plain_load(left) &&
+         stride_along(left.expr, terms.id) == Expr(1) && right.kind == Kind::Load &&
+         plan.buffers[right.id].is_constant() &&
+         exact_quotient(terms.extent, lanes_per_column).value_or(1) != 1;
+}
+
 /// The widest tile that wastes little on padding.
-Tiled choose_tile(const Platform& platform, const Term& sum, const Expr& columns) {
-  Tiled best;
-  double best_cost = std::numeric_limits<double>::infinity();
-  // Pairs use up the right factor faster, so their tiles are taller.
-  for (int vectors = platform.vector_registers <= 16 ? 2 : sum.pairs ? 3 : 4; vectors >= 1; --vectors) {
+Tiled choose_tile(const Strategist& strategist, const Stage& stage, TermId reduction, const Expr& columns) {
+  const Platform& platform = strategist.platform;
+  const Term& sum = stage[reduction];
+  const auto tile_of = [&](int vectors, int lanes_per_column) {
     const int for_factors = sum.pairs ? 2 * vectors + 4 : vectors + 1;
     const auto rows = static_cast<int>((platform.vector_registers - for_factors) / vectors);
-    const Tiled tile{static_cast<int>(platform.vector_bytes / size_of(sum.dtype)), vectors,
-                     std::min(rows, max_tile_rows)};
-    if (!columns.constant() && vectors == 2) return tile;
-    const double loads_per_product = 1.0 / tile.rows + 1.0 / vectors;
-    const double cost =
-        static_cast<double>(round_up(columns.constant_term(), tile.panel())) * (1 + loads_per_product / 4);
-    if (cost < best_cost) std::tie(best, best_cost) = std::pair(tile, cost);
+    return Tiled{.lanes = static_cast<int>(platform.vector_bytes / size_of(sum.dtype)),
+                 .vectors = vectors,
+                 .rows = std::min(rows, max_tile_rows),
+                 .lanes_per_column = lanes_per_column};
+  };
+  if (!columns.constant()) return tile_of(2, 1);
+  const auto cost_of = [&](const Tiled& tile) {
+    const double loads_per_product = 1.0 / tile.rows + 1.0 / tile.vectors;
+    const double folding = 6 * (tile.lanes_per_column - 1) / magnitude(product(extents_of(stage.inner)));
+    return static_cast<double>(round_up(columns.constant_term(), tile.panel())) *
+           (1 + loads_per_product / 4 + folding);
+  };
+  // Pairs use up the right factor faster, so their tiles are taller.
+  const int most_vectors = platform.vector_registers <= 16 ? 2 : 4 - static_cast<int>(sum.pairs);
+  Tiled best = tile_of(most_vectors, 1);
+  for (int shared = 1;
+       shared < best.lanes && (shared == 1 || may_share(strategist.plan, stage, reduction, shared));
+       shared *= 2) {
+    for (int vectors = most_vectors; vectors >= 1; --vectors) {
+      const Tiled tile = tile_of(vectors, shared);
+      if ((shared == 1 || exact_quotient(columns, tile.panel())) && cost_of(tile) < cost_of(best))
+        best = tile;
+    }
   }
   return best;
 }
@@ -75,7 +102,7 @@ class Product {
         reduction_(reduction),
         columns_(std::move(columns)),
         has_weights_(find_constant_terms(strategist.plan, stage)[right()]),
-        tile_(choose_tile(strategist.platform, stage[reduction], columns_.extent)) {
+        tile_(choose_tile(strategist, stage, reduction, columns_.extent)) {
     for (const Axis& axis : stage.axes) {
       if (axis.id == columns_.id) continue;
       const bool is_batch = stage.dependents_of(axis.id)[right()];
@@ -123,6 +150,7 @@ class Product {
 
   /// Where one instruction multiplies and adds several narrow terms, gives those an axis of their own.
   std::optional<Axis> split_into_words() {
+    if (tile_.lanes_per_column > 1) return take_at_a_time(tile_.lanes_per_column);
     const Platform& platform = strategist_.platform;
     const std::array dtypes{stage_[beneath_cast(stage_, left())].dtype,
                             stage_[beneath_cast(stage_, right())].dtype, stage_[reduction_].dtype};

@@ -12,6 +12,8 @@ namespace {
 constexpr double min_cycles_per_thread = 3000;
 /// With this many rows, weights that miss the cache arrive as fast as they are used.
 constexpr std::int64_t rows_to_hide_weights = 48;
+/// With this many, packing the weights on the way adds a tenth.
+constexpr std::int64_t rows_to_hide_packing = 240;
 /// A multiple of the heights of the register tiles.
 constexpr std::int64_t row_quantum = 24;
 
@@ -24,13 +26,17 @@ double evenness(std::int64_t units, int threads) {
   return static_cast<double>(units) / static_cast<double>(round_up(units, threads));
 }
 
+std::int64_t rows_for_weights(const ChainLoad& load) {
+  return load.packs_weights ? rows_to_hide_packing : rows_to_hide_weights;
+}
+
 bool streams_weights(const ChainLoad& load) { return load.weight_bytes > private_cache_bytes() / 2; }
 
 }  // namespace
 
 std::optional<Split> split_chain(const ChainLoad& load, int max_threads) {
   const int threads = threads_for(load.cycles, max_threads);
-  const bool enough_rows = streams_weights(load) ? load.rows >= threads * rows_to_hide_weights
+  const bool enough_rows = streams_weights(load) ? load.rows >= threads * rows_for_weights(load)
                                                  : evenness(load.rows, threads) > 0.85;
   if (threads > 1 && !enough_rows) return std::nullopt;
 
@@ -38,6 +44,7 @@ std::optional<Split> split_chain(const ChainLoad& load, int max_threads) {
   std::int64_t tile = private_cache_bytes() / 4 / std::max<std::int64_t>(load.scratch_row_bytes, 1);
   // More rows make the most of weights that are streamed, as long as the rows themselves stay in the cache.
   if (streams_weights(load)) tile = std::max(tile, std::min(4 * tile, 2 * rows_to_hide_weights));
+  if (load.packs_weights) tile = std::max(tile, rows_to_hide_packing);
   if (load.weight_bytes > 0) tile = std::max(tile, row_quantum);
   tile = ceil_div(share, ceil_div(share, std::max<std::int64_t>(tile, 1)));
   return Split{.threads = threads,
@@ -47,7 +54,7 @@ std::optional<Split> split_chain(const ChainLoad& load, int max_threads) {
 Split split_stage(const ChainLoad& load, std::int64_t columns, int max_threads) {
   const int threads = threads_for(load.cycles, max_threads);
   // By columns each thread reads only its own weights, which is worth some unevenness.
-  const double advantage = load.weight_bytes > 0 && load.rows < threads * rows_to_hide_weights ? 1.3 : 1;
+  const double advantage = load.weight_bytes > 0 && load.rows < threads * rows_for_weights(load) ? 1.3 : 1;
   const bool by_columns = evenness(columns, threads) * advantage > evenness(load.rows, threads);
   return {static_cast<int>(std::min<std::int64_t>(threads, by_columns ? columns : load.rows)), by_columns,
           load.rows};

@@ -12,6 +12,7 @@ struct ChainLoad {
   std::int64_t scratch_row_bytes = 0;
   std::int64_t weight_bytes = 0;
   double cycles = 0;
+  bool packs_weights = false;
 };
 
 struct Split {

@@ -52,3 +52,10 @@ def test_a_fast_convolution_needs_no_copy_of_its_input(between, kernels):
     expected = onnxruntime.InferenceSession(model.SerializeToString()).run(None, feed)[0]
     np.testing.assert_allclose(loaded.run(feed)["y"], expected, atol=2e-4)
     assert loaded.explain().count(" chain ") == kernels
+
+
+def test_a_mean_of_whole_numbers_stays_whole():
+    model = load("""g (float[n, 49] x, float[49, 1] w) => (float[] y) <float count = {41}> {
+        p = MatMul(x, w)  y = Div(p, count) }""")
+    x, w = np.arange(500, dtype="float32")[:, None].repeat(49, 1), np.float32(np.arange(49)[:, None] < 41)
+    np.testing.assert_array_equal(model.run({"x": x, "w": w})["y"], x[:, :1])

@@ -27,6 +27,15 @@ def test_weights_that_come_with_the_call(transposed):
         np.testing.assert_allclose(y, x.astype(float) @ w, atol=1e-5)
 
 
+@pytest.mark.parametrize(("channels", "columns"), [(24, 2), (48, 4), (24, 12), (64, 24), (200, 72), (7, 24)])
+def test_few_columns_share_their_vectors_among_terms(channels, columns):
+    text = f"g (float[n, {channels}] x) => (float[] y) {{ y = MatMul(x, w) }}"
+    x, w = floats(19, channels), floats(channels, columns)
+    np.testing.assert_allclose(
+        load(with_weights(text, w=w)).run({"x": x})["y"], x.astype(float) @ w, atol=1e-5
+    )
+
+
 @pytest.mark.parametrize("columns", [40, 1000])
 def test_one_row_times_a_matrix_that_comes_with_the_call(columns):
     model = load(f"g (float[1, 300] x, float[300, {columns}] w) => (float[] y) {{ y = MatMul(x, w) }}")

@@ -75,11 +75,19 @@ class Routine {
   using Sums = std::vector<Variable>;  ///< Row by row.
 
   std::int64_t vector_bytes() const { return tile_.lanes * size_of(vector_.dtype); }
-  std::int64_t row_bytes() const { return tile_.vectors * vector_bytes(); }
-  bool takes_words() const { return tile_.depth > 1 && !tile_.pairs(); }
+  std::int64_t row_bytes() const { return tile_.sums_stride() * size_of(vector_.dtype); }
+  bool takes_words() const { return tile_.depth > 1 && !tile_.pairs() && tile_.lanes_per_column == 1; }
   /// Whether one load gives two vectors, of the even columns and of the odd ones, at one instruction each.
   bool loads_alternate_columns() const {
     return right_dtype_ == DType::BF16 && !takes_words() && tile_.vectors % 2 == 0;
+  }
+
+  Val load_left(Address address) {
+    const Val terms =
+        builder_.load({takes_words() ? DType::U32 : vector_.dtype, tile_.lanes_per_column}, address);
+    if (terms.lanes() == 1) return terms;
+    return shuffle(terms, terms,
+                   map_to_vector(count_to(tile_.lanes), [&](int lane) { return lane % terms.lanes(); }));
   }
 
   Val load_right(Val step, int vector) {
@@ -94,13 +102,12 @@ class Routine {
 
   void add_step(const Sums& sums, const std::vector<Val>& rows, Val offset, Val right, bool in_pairs) {
     const auto l = [&](int sum, int term) {
-      return builder_.load({takes_words() ? DType::U32 : vector_.dtype},
-                           {rows[sum / tile_.vectors] + offset, term * size_of(vector_.dtype)});
+      return load_left({rows[sum / tile_.vectors] + offset, term * size_of(vector_.dtype)});
     };
     const auto r = [&](int sum, int term) {
       return load_right(right, term * tile_.vectors + sum % tile_.vectors);
     };
-    for (int term = 0; term < (takes_words() ? 1 : tile_.depth); ++term) {
+    for (int term = 0; term < (tile_.pairs() ? 3 : 1); ++term) {
       if (in_pairs && term == 1) continue;
       for (const int i : count_to(sums.size())) {
         const Val sum = sums[i].get();
@@ -151,7 +158,25 @@ class Routine {
     });
     for (std::size_t i = 0; loads_alternate_columns() && i < sums.size(); i += 2)
       interleave(sums[i], sums[i + 1]);
+    for (int left = tile_.lanes_per_column; left > 1; left /= 2) sums = add_neighbours(sums, count);
     return sums;
+  }
+
+  /// Halves each row, by adding its lanes two by two.
+  Sums add_neighbours(const Sums& sums, int rows) const {
+    const std::size_t width = sums.size() / rows;
+    Sums halves;
+    for (std::size_t i = 0; i < sums.size(); i += i % width + 1 < width ? 2 : 1) {
+      const Val first = sums[i].get();
+      const Val second = i % width + 1 < width ? sums[i + 1].get() : first;
+      const auto every_other = [&](int start) {
+        return shuffle(first, second,
+                       map_to_vector(count_to(tile_.lanes), [&](int lane) { return 2 * lane + start; }));
+      };
+      const Val even = every_other(0);
+      halves.emplace_back(even + every_other(1));
+    }
+    return halves;
   }
 
   void store(const Sums& sums, Val to) {

@@ -23,7 +23,8 @@ using schedule::Term;
 using schedule::Tiled;
 
 /// The rows that go past each panel together. They, and their partial sums, stay in the cache meanwhile.
-constexpr std::int64_t block_rows = 192;
+/// Packing late is done anew for each block, so then there are more.
+std::int64_t block_rows_of(const Tiled& tile) { return tile.right == Tiled::Right::PackedLate ? 384 : 192; }
 
 constexpr std::int64_t short_part = 96;
 
@@ -88,14 +89,15 @@ class Product {
         left_(stage_[stage_[reduction_].operands[0]]),
         right_(stage_[stage_[reduction_].operands[1]]),
         size_(size_of(stage_[reduction_].dtype)),
+        block_rows_(block_rows_of(tile)),
         row_axes_(stage_.row_axes().subspan(tile.outer_batch_rank)),
         parts_(stage_),
         panel_(stage_.new_axis(ceil_div(stage_.axes.back().extent, tile.panel()))),
         lane_(stage_.new_axis(tile.panel())),
         frame_(stage_, /*generic=*/true),
         builder_(frame_.builder()),
-        row_table_(builder_.stack(8 * block_rows * (1 + std::ssize(row_axes_)))),
-        sums_(builder_.stack(size_ * tile.panel() * block_rows)) {
+        row_table_(builder_.stack(8 * block_rows_ * (1 + std::ssize(row_axes_)))),
+        sums_(builder_.stack(size_ * tile.sums_stride() * block_rows_)) {
     stage_.substitute(
         Substitution::of_index(stage_.axes.back().id, panel_.index() * tile.panel() + lane_.index()));
     left_in_row_ = left_.expr;
@@ -107,7 +109,8 @@ class Product {
     std::vector<Axis> batches(stage_.axes.begin(), stage_.axes.begin() + tile_.outer_batch_rank);
     batches.push_back({.extent = product(extents_of(row_axes_))});
     for_each_run(frame_.scope(), batches, frame_.rows(), [&](const Scope& batch, Range rows, Val) {
-      const Val length = builder_.constant(block_rows);
+      const Val count = rows.end - rows.begin;
+      const Val length = quotient_up(count, max(quotient_up(count, builder_.constant(block_rows_)), 1));
       builder_.loop(rows.begin, rows.end, length,
                     [&](Val first) { emit_block(batch, {first, min(first + length, rows.end)}); });
     });
@@ -116,7 +119,7 @@ class Product {
 
  private:
   /// Column 0 of the table has each row's address, and the others its position.
-  Address table(int column, Val row) const { return {row_table_ + row * 8, 8 * block_rows * column}; }
+  Address table(int column, Val row) const { return {row_table_ + row * 8, 8 * block_rows_ * column}; }
 
   Val address(const Scope& scope, const Term& load, const Expr& offset) {
     return frame_.buffer(load.id) + scope.integer(offset) * size_of(load.dtype);
@@ -196,7 +199,7 @@ class Product {
 
   void emit_part(const Scope& scope, Val row_count, Val part, Val part_count) {
     const std::int64_t panel_bytes = tile_.panel() * tile_.depth * size_of(right_.dtype);
-    const std::int64_t sums_bytes = tile_.panel() * size_;
+    const std::int64_t sums_bytes = tile_.sums_stride() * size_;
     TileCall call{
         .left_offset = scope.integer(parts_.start_of(left_in_row_)) * size_of(left_.dtype),
         .left_run_stride = stride(scope, left_, parts_.run),
@@ -250,7 +253,7 @@ class Product {
         Scope in_row = scope;
         for (const int i : count_to(row_axes_.size()))
           in_row = in_row.with(row_axes_[i].id, builder_.load_here({}, table(i + 1, row)));
-        body(in_row, sums + (row - rows.begin) * (tile_.panel() * size_));
+        body(in_row, sums + (row - rows.begin) * (tile_.sums_stride() * size_));
       });
     };
     const Expr& all = stage_.axes.back().extent;
@@ -296,6 +299,7 @@ class Product {
   const Term& left_;
   const Term& right_;
   std::int64_t size_;
+  std::int64_t block_rows_;
   std::span<const Axis> row_axes_;
   Parts parts_;
   Axis panel_;
