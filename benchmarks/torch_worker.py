@@ -16,6 +16,11 @@ import rabbet.torch
 from benchmarks.torch_workloads import WORKLOADS
 
 
+def _cpu_seconds() -> float:
+    """With those of finished child processes, such as Inductor's C++ compiler."""
+    return sum(os.times()[:4])
+
+
 class TorchBench:
     """Stream 0 is for compiling and checking."""
 
@@ -34,23 +39,23 @@ class TorchBench:
         self._model.forward = torch.compile(self._model.forward, backend=backend, options=options)
 
     def warm_up(self) -> tuple[float, float, float]:
-        """The error against eager mode. Then the seconds of the calls that compiled: whole, and from where
-        AOTAutograd handed over its graph, which is never if its own cache had the result."""
+        """The error against eager mode. Then the CPU seconds of the calls that compiled: whole, and from
+        where AOTAutograd handed over its graph, which is never if its own cache had the result."""
         forward, hand_over = self._model.forward, torch._functorch.aot_autograd.aot_stage2_compile
         whole, after = [], []
         handed: list[float] = []
 
         def note_and_hand_over(*arguments: Any) -> Any:
-            handed.append(time.perf_counter())
+            handed.append(_cpu_seconds())
             return hand_over(*arguments)
 
         @functools.wraps(forward)
         def timed(*args: Any, **kwargs: Any) -> Any:
-            start = time.perf_counter()
+            start = _cpu_seconds()
             result = forward(*args, **kwargs)
             if handed:
-                whole.append(time.perf_counter() - start)
-                after.append(time.perf_counter() - handed[0])
+                whole.append(_cpu_seconds() - start)
+                after.append(_cpu_seconds() - handed[0])
                 handed.clear()
             return result
 
