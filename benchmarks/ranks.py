@@ -85,7 +85,8 @@ def compare(workload: Workload, rounds: int, seed: int, caches: Path) -> str:
     error = WORLD.allreduce(_largest_error(whole, split, workload, seed), MPI.MAX)
     split.wait()
     held = " and ".join(f"{size:.1f}" for size in WORLD.allgather(_megabytes_of_weights(caches / "split")))
-    report = f"{workload.name}: error {error:.1e}; the ranks hold {held} MB of {_megabytes_of_weights(caches / 'whole'):.1f}"
+    total = _megabytes_of_weights(caches / "whole")
+    report = f"{workload.name}: error {error:.1e}; the ranks hold {held} MB of {total:.1f}"
 
     least_peak = LEAST_SCALING * WORLD.size * max(_fma_peak(1) for _ in range(3))
     kept: list[tuple[float, float]] = []

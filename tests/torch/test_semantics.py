@@ -197,6 +197,41 @@ def test_assertions_on_data_are_kept():
         compiled(function)(torch.tensor([3, 4]))
 
 
+PADDING = torch.arange(5) >= torch.tensor([[5], [3]])
+FUTURE = torch.ones(5, 5, dtype=torch.bool).triu(1)
+
+
+@pytest.mark.parametrize(
+    ("settings", "masks"),
+    [
+        ({"activation": "gelu"}, (None, PADDING)),
+        ({"norm_first": True}, (FUTURE, PADDING)),
+    ],
+)
+@torch.no_grad()
+def test_the_fast_path_of_an_encoder_layer(settings, masks, fallbacks):
+    layer = nn.TransformerEncoderLayer(12, 2, 20, batch_first=True, **settings).eval()
+    for parameter in layer.parameters():
+        parameter.uniform_(-0.5, 0.5)
+    check(layer, torch.randn(2, 5, 12), *masks)
+    assert fallbacks() == []
+
+
+@torch.no_grad()
+def test_the_fast_path_of_attention(fallbacks):
+    attention = nn.MultiheadAttention(12, 4, batch_first=True).eval()
+
+    def function(x):
+        return (
+            attention(x, x, x, PADDING),
+            attention(x, x, x, attn_mask=FUTURE, average_attn_weights=False),
+            attention(x, x, x, need_weights=False)[0],
+        )
+
+    check(function, torch.randn(2, 5, 12))
+    assert fallbacks() == []
+
+
 class Network(nn.Module):
     def __init__(self):
         super().__init__()
@@ -255,6 +290,31 @@ def test_frozen_weights_die_with_their_module(compiled_graphs):
     del module
     gc.collect()
     assert graph() is None
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda module: module.load_state_dict(nn.Linear(40, 30).state_dict()),
+        lambda module: setattr(module.weight, "data", torch.randn(30, 40)),
+        lambda module: module.share_memory().weight.data.zero_(),
+    ],
+    ids=["written", "replaced", "moved"],
+)
+@torch.no_grad()
+def test_a_weight_that_changes_is_frozen_again(change, compiled_graphs):
+    module, x = nn.Linear(40, 30), torch.randn(2, 40)
+    fast = compiled(module, freeze=True)
+    fast(x)
+    change(module)
+    assert_close([fast(x), fast(x)], [module(x)] * 2)
+    assert len(compiled_graphs) == 2
+
+
+@torch.inference_mode()
+def test_weights_that_were_made_in_inference_mode_freeze():
+    module = nn.Linear(40, 30)
+    check(module, torch.randn(2, 40), fast=compiled(module, freeze=True))
 
 
 def resident_bytes():

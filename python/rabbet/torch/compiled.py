@@ -3,8 +3,8 @@
 import itertools
 import operator
 import weakref
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import torch
 from torch.fx import Node
@@ -57,6 +57,17 @@ class CompiledGraph:
         return self._forward(*arguments)
 
 
+def _state_of(weights: Sequence[torch.Tensor]) -> list[tuple[int, int]]:
+    """Any change to them shows here, but for one that PyTorch does not count, as through `data`."""
+    return [(each.data_ptr(), 0 if each.is_inference() else each._version) for each in weights]
+
+
+class _Freezing(NamedTuple):
+    graph: CompiledGraph
+    state: list[tuple[int, int]]
+    watchers: list[weakref.ref[torch.Tensor]]
+
+
 class FrozenGraph:
     """Compiles for the weights that it is called with. Dynamo gives one graph to all instances of a class."""
 
@@ -64,26 +75,26 @@ class FrozenGraph:
         self, module: torch.fx.GraphModule, positions: Sequence[int], options: Mapping[str, Any]
     ) -> None:
         self._boxed_call = True
-        self._module, self._positions, self._options = module, positions, options
-        self._graphs: dict[tuple[int, ...], CompiledGraph] = {}  # By the weights' identities.
-        self._watchers: dict[tuple[int, ...], list[weakref.ref[torch.Tensor]]] = {}
+        self._module, self._positions = module, positions
+        # A weight is known to be as it was only during a call. A background compile might find its memory
+        # freed, and the disk cache would take the packed form of a new one under the key of the old.
+        self._options = {**options, "specialize": False, "cache_dir": ""}
+        self._freezings: dict[tuple[int, ...], _Freezing] = {}  # By the weights' identities.
 
     def __call__(self, arguments: list[Any]) -> Any:
-        key = tuple(map(id, map(arguments.__getitem__, self._positions)))
-        return (self._graphs.get(key) or self._compile(key, arguments))(arguments)
+        weights = [arguments[position] for position in self._positions]
+        key = tuple(map(id, weights))
+        freezing = self._freezings.get(key)
+        if freezing is None or freezing.state != _state_of(weights):
+            freezing = self._freezings[key] = self._freeze(weights, lambda _: self._freezings.pop(key, None))
+        return freezing.graph(arguments)
 
-    def _compile(self, key: tuple[int, ...], arguments: list[Any]) -> CompiledGraph:
-        def forget(_weight: object) -> None:
-            self._graphs.pop(key, None)
-            self._watchers.pop(key, None)
-
+    def _freeze(self, weights: list[torch.Tensor], forget: Callable[[Any], object]) -> _Freezing:
         inputs = self._module.graph.find_nodes(op="placeholder")
         # `data` holds the elements and not the parameter, which can so die with its module.
-        weights = {inputs[position]: arguments[position].data for position in self._positions}
-        self._watchers[key] = [weakref.ref(arguments[position], forget) for position in self._positions]
-        # A weight that changed before a later compile would reach the cache under the key of the old one.
-        self._graphs[key] = CompiledGraph(self._module, weights, {**self._options, "cache_dir": ""})
-        return self._graphs[key]
+        constants = {inputs[at]: each.data for at, each in zip(self._positions, weights, strict=True)}
+        graph = CompiledGraph(self._module, constants, self._options)
+        return _Freezing(graph, _state_of(weights), [weakref.ref(each, forget) for each in weights])
 
 
 def graphs() -> list[CompiledGraph]:

@@ -10,6 +10,7 @@ from rabbet.torch.aten import (  # noqa: F401
     products,
     rearranging,
     reductions,
+    transformer,
     views,
 )
 from rabbet.torch.aten.registry import MAPPINGS

@@ -10,7 +10,7 @@ maps(aten._softmax)(lambda x, axis, _to_float: op("Softmax", widened(with_an_axi
 maps(aten._log_softmax)(lambda x, axis, _to_float: op("LogSoftmax", widened(with_an_axis(x)), axis=axis))
 
 
-def _standardize(x: Value, axes: Sequence[int], epsilon: float) -> list[Value]:
+def standardize(x: Value, axes: Sequence[int], epsilon: float) -> list[Value]:
     """The result, the mean and the inverse of the deviation."""
     mean = reduce("ReduceMean", x, axes)
     centred = x - mean
@@ -18,7 +18,7 @@ def _standardize(x: Value, axes: Sequence[int], epsilon: float) -> list[Value]:
     return [centred * inverse, mean, inverse]
 
 
-def _affine(x: Value, weight: Value | None, bias: Value | None, spatial_axes: int = 0) -> Value:
+def affine(x: Value, weight: Value | None, bias: Value | None, spatial_axes: int = 0) -> Value:
     spatial = range(1, 1 + spatial_axes)
     x = x if weight is None else x * unsqueeze(weight, *spatial)
     return x if bias is None else x + unsqueeze(bias, *spatial)
@@ -28,8 +28,8 @@ def _affine(x: Value, weight: Value | None, bias: Value | None, spatial_axes: in
 def _layer_norm(
     x: Value, shape: list[Size], weight: Value | None, bias: Value | None, epsilon: float
 ) -> list[Value]:
-    y, *statistics = _standardize(widened(x), range(-len(shape), 0), epsilon)
-    return [_affine(y, weight, bias), *statistics]
+    y, *statistics = standardize(widened(x), range(-len(shape), 0), epsilon)
+    return [affine(y, weight, bias), *statistics]
 
 
 @maps(aten.native_group_norm)
@@ -44,8 +44,8 @@ def _group_norm(
     epsilon: float,
 ) -> list[Value]:
     grouped = reshape(widened(x), [batch, groups, tensor(channels) / groups, *x.sizes()[2:]])
-    y, *statistics = _standardize(grouped, range(2, x.rank + 1), epsilon)
-    y = _affine(reshape(y, x.sizes()), weight, bias, x.rank - 2)
+    y, *statistics = standardize(grouped, range(2, x.rank + 1), epsilon)
+    y = affine(reshape(y, x.sizes()), weight, bias, x.rank - 2)
     return [y, *(reshape(each, [batch, groups]) for each in statistics)]
 
 
@@ -63,4 +63,4 @@ def _batch_norm(
     factor = tensor(1 if weight is None else weight, deviation.dtype) / deviation
     centred = widened(x) - unsqueeze(mean, *range(1, x.rank - 1))
     nothing = expand(tensor(0), [0])
-    return [_affine(centred, factor, bias, x.rank - 2), nothing, nothing]
+    return [affine(centred, factor, bias, x.rank - 2), nothing, nothing]
