@@ -36,6 +36,7 @@ NAMES = {
     *COMPOSITES.split(),
 }
 UNINITIALISED = {"empty", "empty_like", "empty_permuted", "empty_strided", "new_empty", "new_empty_strided"}
+SORTS = {"sort", "argsort"}
 OPERATORS = [
     info for info in op_db if info.name.removeprefix("nn.functional.").replace("linalg.", "linalg_") in NAMES
 ]
@@ -83,21 +84,33 @@ def is_close(actual, expected, exact):
             raise
 
 
+def stable(sort):
+    """Unless it is asked to be stable, a sort may order equal elements in any way."""
+    return lambda x, dim=-1, descending=False, stable=None: sort(
+        x, dim=dim, descending=descending, stable=True
+    )
+
+
 def check(info, sample, is_symbolic):
     """Returns whether the engine ran any of it."""
     leaves, structure = pytree.tree_flatten(((sample.input, *sample.args), sample.kwargs))
     tensors = [leaf.detach() for leaf in leaves if isinstance(leaf, torch.Tensor)]
 
-    def function(*given):
+    def function(*given, op=info.op):
         remaining = iter(given)
         args, kwargs = structure.unflatten(
             [next(remaining) if isinstance(x, torch.Tensor) else x for x in leaves]
         )
-        return pytree.tree_leaves(info.op(*args, **kwargs))
+        return pytree.tree_leaves(op(*args, **kwargs))
 
-    expected = function(*map(torch.clone, tensors))
+    def with_views_copied(*given):
+        """A view that leaves a graph is PyTorch's work."""
+        return [x.clone() if is_view else x for x, is_view in zip(function(*given), views, strict=True)]
+
+    expected = function(*map(torch.clone, tensors), op=stable(info.op) if info.name in SORTS else info.op)
+    views = [isinstance(x, torch.Tensor) and x._is_view() for x in expected]
     try:
-        module = trace(function, tensors, is_symbolic)
+        module = trace(with_views_copied, tensors, is_symbolic)
     except Exception:
         return False  # Dynamo would not capture it either.
     if any(
@@ -105,6 +118,10 @@ def check(info, sample, is_symbolic):
         for node in module.graph.nodes
     ):
         return False
+    if info.name == "nn.functional.interpolate" and sample.input.dtype == torch.uint8:
+        expected = module(
+            *tensors
+        )  # Before any backend sees it, PyTorch rewrites it to round in another way.
     graph = CompiledGraph(module, {}, {"cache_dir": "", "threads": 1})
     planned = graph.fallbacks
     actual = graph(tensors)

@@ -8,6 +8,7 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
+import torch
 from torch._decomp import get_decompositions
 
 from rabbet.torch.aten import MAPPINGS
@@ -19,7 +20,7 @@ _POINTWISE = """
     threshold xlogy
 """
 _REARRANGING = """
-    channel_shuffle diag_embed expand_copy eye im2col index_fill linspace permute_copy pixel_shuffle
+    channel_shuffle diag_embed expand_copy eye im2col index_fill permute_copy pixel_shuffle
     pixel_unshuffle reflection_pad1d reflection_pad2d reflection_pad3d replication_pad1d replication_pad2d
     replication_pad3d roll rot90 split_with_sizes_copy squeeze_copy stack t_copy transpose_copy unbind_copy
     unsafe_split unsafe_split_with_sizes unsqueeze_copy upsample_bicubic2d upsample_bilinear2d
@@ -44,8 +45,16 @@ _GRADIENTS = """
 """
 
 
+def _linspace(*arguments: Any, dtype: torch.dtype | None = None, **keywords: Any) -> Any:
+    """For integers, PyTorch's rewrite does not round as its kernel does."""
+    if dtype is not None and not dtype.is_floating_point:
+        return NotImplemented
+    return torch._refs.linspace(*arguments, dtype=dtype, **keywords)
+
+
 @functools.cache
 def decompositions() -> dict[Any, Callable[..., Any]]:
     names = (_POINTWISE + _REARRANGING + _REDUCING + _LOSSES + _GRADIENTS).split()
     found = get_decompositions([getattr(aten, name) for name in names])
+    found |= dict.fromkeys(get_decompositions([aten.linspace]), _linspace)
     return {target: rewrite for target, rewrite in found.items() if target not in MAPPINGS}
