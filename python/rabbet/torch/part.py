@@ -51,7 +51,7 @@ class Part:
         largest = max(self.translator.weights, key=torch.Tensor.numel, default=None)
         if largest is not None and (holder := _HOLDERS.get(largest.data_ptr())):
             builder.share_weights_with(holder.model)
-        self.model = rabbet.load(builder, **options)
+        self.model: _native.Model = rabbet.load(builder, **options)
         if largest is not None:
             _HOLDERS.setdefault(largest.data_ptr(), self)
 
