@@ -14,6 +14,7 @@
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "exchange.hpp"
+#include "interruptible.hpp"
 #include "model.hpp"
 
 namespace nb = nanobind;
@@ -55,11 +56,7 @@ class TorchFunction {
     std::vector<Tensor> inputs;
     inputs.reserve(arguments.size());
     for (const nb::handle argument : arguments) inputs.push_back(to_tensor(argument));
-    std::vector<Tensor> results;
-    {
-      const nb::gil_scoped_release unlocked;
-      results = model_.run(inputs);
-    }
+    std::vector<Tensor> results = interruptible([&] { return model_.run(inputs); });
     nb::list outputs;
     for (std::size_t i = 0; i < results.size(); ++i)
       outputs.append(exchange_.adopt(restore_axes(std::move(results[i]), output_orders_.at(i))));
