@@ -2,6 +2,7 @@
 
 #include "base/algorithm.hpp"
 #include "base/tensor.hpp"
+#include "graph/rewrites.hpp"
 #include "jit/host_operators.hpp"
 #include "ops/registry.hpp"
 
@@ -39,6 +40,7 @@ graph::Node node_for(std::string_view name, const Attributes& attributes, std::i
     invalid_input("expected 1 to {} outputs, not {}", max_outputs, output_count);
   if (is_if(node) || runs_on_host(node))
     unsupported("{} outside a model, since it has a subgraph or a sequence", name);
+  if (graph::is_expanded(node)) unsupported("{} outside a model, since it runs as several nodes", name);
   for (const auto& [key, value] : attributes) node.attributes[key] = in_onnx(key, value);
   return node;
 }

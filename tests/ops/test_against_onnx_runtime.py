@@ -23,10 +23,6 @@ def arithmetic():
     yield Node("Dropout", floats(3), ratio=0.3, opset=7)
 
 
-def signals():
-    yield Node("STFT", floats(2, 40), 5, floats(20), 20)
-
-
 def rearrangements():
     x = floats(4, 5, 6)
     for start, end, step in [
@@ -284,7 +280,7 @@ def quantized_fusions():
 
 
 FAMILIES = [arithmetic, rearrangements, reductions, convolutions, resampling, recurrent_layers, quantized]
-FAMILIES += [signals, fusions, fused_attention, quantized_fusions]
+FAMILIES += [fusions, fused_attention, quantized_fusions]
 
 
 @pytest.mark.parametrize("node", [node for family in FAMILIES for node in family()], ids=str)

@@ -1,4 +1,4 @@
-"""Transforms that are too long for one product, against NumPy's in float64."""
+"""Transforms against NumPy's in float64. ONNX Runtime's are too coarse for an oracle."""
 
 import numpy as np
 import pytest
@@ -26,8 +26,9 @@ def test_a_long_transform(samples, length, parts, inverse, one_sided, exact):
     assert_near(y, exact(numbers, length, axis=1))
 
 
-def test_long_frames():
-    x, window = floats(2, 4000, 1), floats(2048)
-    [y] = Node("STFT", x, 512, window).run()
-    frames = np.lib.stride_tricks.sliding_window_view(x[..., 0].astype("float64"), 2048, 1)[:, ::512]
+@pytest.mark.parametrize(("length", "step"), [(20, 5), (2048, 512)])
+def test_frames_of_a_signal_without_an_axis_for_its_parts(length, step):
+    x, window = floats(2, 2 * length), floats(length)
+    [y] = Node("STFT", x, step, window, length).run()
+    frames = np.lib.stride_tricks.sliding_window_view(x.astype("float64"), length, 1)[:, ::step]
     assert_near(y, np.fft.rfft(frames * window))

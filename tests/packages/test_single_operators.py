@@ -48,7 +48,11 @@ def one_case_of_each_operator():
             and all(node.output)
             and {value.type.tensor_type.elem_type for value in values} <= types
         )
-        if is_plain and (node.domain, node.op_type) in wanted and not node.op_type.startswith("Random"):
+        if (
+            is_plain
+            and (node.domain, node.op_type) in wanted
+            and not node.op_type.startswith(("Random", "Flex"))
+        ):
             chosen.setdefault(node.op_type, case)
     return [pytest.param(case, id=name) for name, case in chosen.items()]
 
@@ -87,6 +91,17 @@ def test_gives_what_a_model_of_the_node_gives(case):
     assert_close(
         launch(single.plan(inputs), *inputs), load(case.model, threads=1, cache_dir="").run(feeds).values()
     )
+
+
+@pytest.mark.parametrize("name", ["StringSplit", "ai.onnx.preview.FlexAttention"])
+def test_an_operator_that_is_several_nodes_needs_a_model(name):
+    with pytest.raises(rabbet.UnsupportedError, match="outside a model"):
+        rabbet.Operator(name)
+
+
+def test_a_plan_joins_tensors_as_a_model_does():
+    a, b = floats(4, 3).T, floats(3, 2)
+    assert_same(launch(rabbet.Operator("Concat", {"axis": 1}).plan([a, b]), a, b)[0], np.hstack([a, b]))
 
 
 def test_a_plan_serves_other_buffers_on_many_threads():

@@ -74,7 +74,7 @@ class OrtValue:
 
     def _own_array(self) -> NDArray[Any]:
         """Dense and writable, which a KV cache that has grown in place is not."""
-        self._array = np.require(self._array, requirements="CW")
+        self._array = np.require(self._array, requirements=["C", "W"])
         return self._array
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
