@@ -51,6 +51,7 @@ def load_openvino(model: Path, threads: int, cache: Path, precision: str = "f32"
     properties = {
         "PERFORMANCE_HINT": "LATENCY",
         "INFERENCE_PRECISION_HINT": precision,
+        "DYNAMIC_QUANTIZATION_GROUP_SIZE": 0,  # Or else it rounds the inputs of 4-bit products to int8.
         "INFERENCE_NUM_THREADS": threads,
         "CACHE_DIR": str(cache),
     }

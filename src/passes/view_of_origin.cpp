@@ -11,6 +11,13 @@ using namespace ir;
 
 bool is_zero(Value value) { return literal_of(value) == Number(0.0); }
 
+/// Then the border is what brings the channels innermost.
+bool is_input(Value value) {
+  while (const auto inside = within_border(value)) value = *inside;
+  value = beneath_views(value);
+  return value.node().is<Input>();
+}
+
 /// Whether the value is where(x < 0, x * slope, x).
 bool leaks(Value value) {
   if (!applies(value, Op::Select)) return false;
@@ -26,7 +33,7 @@ bool leaks(Value value) {
 
 Value view_of_origin(Value source, const Shape& shape, std::vector<Expr> index, const Expr& valid,
                      const std::vector<int>& users) {
-  if (const auto inside = within_border(source)) {
+  if (const auto inside = within_border(source); inside && !is_input(*inside)) {
     const int axis = source.node().as<Concat>()->axis;
     for (int part = 0; source.operand(part).id() != inside->id(); ++part)
       index[axis] = index[axis] - source.operand(part).size(axis);

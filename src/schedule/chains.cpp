@@ -29,11 +29,19 @@ Expr prefetch_distance(const Stage& stage, const Term& access) {
 }
 
 /// A stage may cut each row of its chain into a few of its own: one for each head, tap or product.
-bool divides_rows(const Chain& chain, const Stage& stage) {
+bool are_parts_of(const Expr& parts, const Expr& rows) {
   constexpr std::int64_t max_parts = 64;
-  if (stage.rows() == chain.rows) return true;
-  const auto parts = chain.rows == 1 ? std::nullopt : exact_quotient(stage.rows(), chain.rows);
-  return parts && Interval{1, max_parts}.contains(parts->constant().value_or(0));
+  if (parts == rows) return true;
+  const auto count = rows == 1 ? std::nullopt : exact_quotient(parts, rows);
+  return count && Interval{1, max_parts}.contains(count->constant().value_or(0));
+}
+
+/// The rows that the chain would have with the stage in it.
+std::optional<Expr> common_rows(const Chain& chain, const Stage& stage) {
+  if (are_parts_of(stage.rows(), chain.rows)) return chain.rows;
+  const bool follows_its_copy = chain.stages.size() == 1 && stage.is<Tiled>();
+  return follows_its_copy && are_parts_of(chain.rows, stage.rows()) ? std::optional(stage.rows())
+                                                                    : std::nullopt;
 }
 
 struct Traffic {
@@ -63,11 +71,12 @@ Chains form_chains(const Plan& plan) {
     };
     const auto loop_of = [](const std::optional<Axis>& step) { return step ? step->id : -1; };
     if (chain < 0 || stage.is<Packaged>() || plan.stages[chains[chain].stages.front()].is<Packaged>() ||
-        !divides_rows(chains[chain], stage) || loop_of(chains[chain].step) != loop_of(stage.step) ||
+        !common_rows(chains[chain], stage) || loop_of(chains[chain].step) != loop_of(stage.step) ||
         !std::ranges::all_of(stage.terms, allows_joining)) {
       chain = static_cast<int>(chains.size());
       chains.push_back({.rows = stage.rows(), .step = stage.step});
     }
+    chains[chain].rows = *common_rows(chains[chain], stage);
     chains[chain].stages.push_back(position);
 
     for (const Term& term : stage.terms) {

@@ -1,5 +1,7 @@
 #include "schedule/extract.hpp"
 
+#include <utility>
+
 #include "base/algorithm.hpp"
 
 namespace rabbet::schedule {
@@ -19,6 +21,7 @@ Stage extract(Plan& plan, Stage& stage, TermId term, std::vector<Axis> outer,
                .terms = {stage.terms.begin(), stage.terms.begin() + term + 1},
                .next_id = stage.next_id};
   filler.origins = stage.origins;
+  if (stage[term].kind == Kind::Reduce) filler.inner = std::exchange(stage.inner, {});
   for (Term& earlier : filler.terms) {
     if (earlier.kind == Kind::Store) earlier = {};
   }

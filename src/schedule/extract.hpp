@@ -20,7 +20,8 @@ struct Panels {
 };
 
 /// Turns the term into a load from a new buffer, laid out along `outer` and then in `panels`, and returns the
-/// stage that fills the buffer. Between them they must hold each axis that the term depends on.
+/// stage that fills the buffer. Between them they must hold each axis that the term depends on. A reduction
+/// takes the inner axes along.
 Stage extract(Plan& plan, Stage& stage, TermId term, std::vector<Axis> outer,
               const std::optional<Panels>& panels = {});
 

@@ -65,10 +65,37 @@ Layout without_axes(const Layout& source, const std::vector<int>& axes) {
   return layout;
 }
 
+/// For each node, the axis that a product or a transform would like innermost, or -1.
+std::vector<int> find_wishes(const Program& program, const std::vector<bool>& constant) {
+  constexpr std::int64_t min_channels = 8;
+  std::vector<int> wishes(program.nodes.size(), -1);
+  for (auto id = static_cast<NodeId>(program.nodes.size()) - 1; id >= 0; --id) {
+    const Node& node = program[id];
+    const auto wish_for = [&](const std::vector<Expr>& index, int along) {
+      const Shape& shape = program[node.operands[0]].shape;
+      for (const int axis : count_to(index.size())) {
+        if (stride_along(index[axis], along) == Expr(1) && shape[axis].constant().value_or(0) >= min_channels)
+          wishes[node.operands[0]] = axis;
+      }
+    };
+    if (const auto* contract = node.as<Contract>(); contract != nullptr && constant[node.operands[1]]) {
+      if (contract->extents.size() > 1 && contract->extents[0].constant().value_or(0) >= min_channels)
+        wish_for(contract->left, static_cast<int>(node.shape.size()));
+    } else if (node.is<View>() && wishes[id] >= 0) {
+      wish_for(node.as<View>()->index, wishes[id]);
+    } else if (node.is<Stack>() || (node.is<Elementwise>() && wishes[id] >= 0)) {
+      for (const NodeId operand : node.operands)
+        wishes[operand] = node.is<Stack>() ? static_cast<int>(node.shape.size()) - 2 : wishes[id];
+    }
+  }
+  return wishes;
+}
+
 }  // namespace
 
 std::vector<Layout> choose_layouts(const Program& program) {
   const std::vector<bool> constant = find_constants(program);
+  const std::vector<int> wishes = find_wishes(program, constant);
   std::vector<Preference> preferences(program.nodes.size());
   std::vector<Layout> layouts;
   for (const NodeId id : count_to(program.nodes.size())) {
@@ -86,6 +113,12 @@ std::vector<Layout> choose_layouts(const Program& program) {
     } else if (node.is<Elementwise, Check, Concat, Scan>()) {
       for (const NodeId operand : node.operands) {
         if (!preference) preference = preferences[operand];
+      }
+      // A border around the caller's tensor is a copy anyway, and may as well turn it.
+      if (!preference && node.is<Concat>() && !node.as<Concat>()->capacity && wishes[id] >= 0) {
+        preference = count_to(node.shape.size());
+        std::rotate(preference->begin() + wishes[id], preference->begin() + wishes[id] + 1,
+                    preference->end());
       }
     } else if (node.is<View, Reduce>() && preferences[node.operands[0]]) {
       const Layout& source = layouts[node.operands[0]];

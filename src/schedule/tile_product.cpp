@@ -20,6 +20,8 @@ using Right = Tiled::Right;
 constexpr int max_tile_rows = 8;
 /// A weight up to this many bytes is in the cache after the first few rows.
 constexpr std::int64_t max_resident_weight = 160 << 10;
+/// With more, padding wastes less than narrow panels would.
+constexpr std::int64_t few_columns = 100;
 /// Rows of a panel that lie further apart than this fall into few sets of the cache.
 constexpr std::int64_t max_panel_stride = 256;
 
@@ -52,11 +54,11 @@ std::optional<Axis> find_columns(const Plan& plan, Stage& stage, TermId reductio
 bool may_share(const Plan& plan, const Stage& stage, TermId reduction, int lanes_per_column) {
   const Term& sum = stage[reduction];
   const Term& left = stage[sum.operands[0]];
-  const Term& right = stage[sum.operands[1]];
+  const Term& right = stage[beneath_cast(stage, beneath_cast(stage, sum.operands[1]))];
   const Axis& terms = stage.inner.back();
   return sum.dtype == DType::F32 && !sum.pairs && is_plain_load(left) &&
          stride_along(left.expr, terms.id) == Expr(1) && right.kind == Kind::Load &&
-         plan.buffers[right.id].is_constant() &&
+         plan.buffers[right.id].is_constant() && is_float(right.dtype) &&
          exact_quotient(terms.extent, lanes_per_column).value_or(1) != 1;
 }
 
@@ -87,8 +89,9 @@ Tiled choose_tile(const Strategist& strategist, const Stage& stage, TermId reduc
        shared *= 2) {
     for (int vectors = most_vectors; vectors >= 1; --vectors) {
       const Tiled tile = tile_of(vectors, shared);
-      if ((shared == 1 || exact_quotient(columns, tile.panel())) && cost_of(tile) < cost_of(best))
-        best = tile;
+      const bool fits =
+          shared == 1 || (columns.constant_term() < few_columns && exact_quotient(columns, tile.panel()));
+      if (fits && cost_of(tile) < cost_of(best)) best = tile;
     }
   }
   return best;
@@ -150,7 +153,10 @@ class Product {
 
   /// Where one instruction multiplies and adds several narrow terms, gives those an axis of their own.
   std::optional<Axis> split_into_words() {
-    if (tile_.lanes_per_column > 1) return take_at_a_time(tile_.lanes_per_column);
+    if (tile_.lanes_per_column > 1) {
+      keep_narrow();
+      return take_at_a_time(tile_.lanes_per_column);
+    }
     const Platform& platform = strategist_.platform;
     const std::array dtypes{stage_[beneath_cast(stage_, left())].dtype,
                             stage_[beneath_cast(stage_, right())].dtype, stage_[reduction_].dtype};
@@ -161,10 +167,35 @@ class Product {
          has_weights_);
     if (!has_instruction) return std::nullopt;
     const std::int64_t count = 4 / size_of(dtypes[0]);
-    if (exact_quotient(stage_.inner.back().extent, count).value_or(1) == 1) return std::nullopt;
+    const Expr terms = stage_.inner.back().extent;
+    const bool is_whole = exact_quotient(terms, count).has_value();
+    const bool can_pad =
+        has_weights_ && terms.constant() && stage_[beneath_cast(stage_, left())].kind == Kind::Load;
+    if ((!is_whole && !can_pad) || (is_short(stage_.inner.back(), count + 1) && stage_.inner.size() == 1))
+      return std::nullopt;
     left() = beneath_cast(stage_, left());
     right() = beneath_cast(stage_, right());
+    if (!is_whole) pad_terms_to(round_up(terms.constant_term(), count));
     return take_at_a_time(count);
+  }
+
+  /// The new terms must add nothing. Zero weights see to that for integers; else the left factor is copied.
+  void pad_terms_to(std::int64_t count) {
+    const Axis terms = stage_.inner.back();
+    const Axis padded = stage_.inner.back() = stage_.new_axis(count);
+    stage_.substitute(Substitution::of_index(terms.id, padded.index()));
+    const Expr exists = padded.index() < terms.extent;
+    const std::vector<bool> in_right = stage_.needed_for(right());
+    for (const TermId id : count_to(in_right.size())) {
+      if (in_right[id] && stage_[id].kind == Kind::Load) stage_.terms[id].valid = stage_[id].valid && exists;
+    }
+    Term& load = stage_.terms[left()];
+    const bool may_read_on = is_integer(load.dtype) && stage_[right()].kind == Kind::Load &&
+                             is_plain_load(load) &&
+                             (load.expr < strategist_.plan.buffers[load.id].elements) == 1;
+    if (may_read_on) return;
+    load.valid = load.valid && exists;
+    strategist_.move_out(stage_, left(), axes_of(stage_, left(), joined(stage_.axes, stage_.inner)));
   }
 
   /// Makes the last inner axis that of the terms within a step.
@@ -295,6 +326,15 @@ bool tile_product(Stage& stage, const Strategist& strategist) {
   if (!columns) return false;
   Product product(stage, *reduction, *columns, strategist);
   if (!product.is_worth_tiling()) return false;
+  if (const Axis last = stage.axes.back();
+      last.id != columns->id && !is_short(last, 16) && !is_short(*columns, 8) && stage.store().valid == 1) {
+    // An epilogue would scatter its results one by one. A stage of its own turns whole squares.
+    std::vector<Axis> order = stage.axes;
+    std::ranges::stable_partition(order, [&](const Axis& axis) { return axis.id != columns->id; });
+    strategist.move_out(stage, *reduction, order);
+    stage.prune();
+    return false;
+  }
   product.tile();
   return true;
 }

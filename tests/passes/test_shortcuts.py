@@ -37,21 +37,23 @@ def test_one_hot_rows_pick_rows_of_the_weights(special, first):
 
 
 @pytest.mark.parametrize(
-    ("between", "kernels"),
+    "between",
     [
-        ("b = Relu(a)  c = Conv<pads = [2, 2]>(b, w)", 6),
-        ("b = LeakyRelu(a)  c = Conv<pads = [4, 4], dilations = [2]>(b, w)", 6),
-        ("b = Pad(a, pads)  c = Conv(b, w)", 6),
+        "b = Relu(a)  c = Conv<pads = [2, 2]>(b, w)",
+        "b = LeakyRelu(a)  c = Conv<pads = [4, 4], dilations = [2]>(b, w)",
+        "b = Pad(a, pads)  c = Conv(b, w)",
     ],
 )
-def test_a_fast_convolution_needs_no_copy_of_its_input(between, kernels):
+def test_a_fast_convolution_needs_no_copy_of_its_input(between):
     text = f"""g (float[n, 16, t] x) => (float[] y) <int64[6] pads = {{0, 0, 3, 0, 0, 1}}> {{
-        a = Conv<pads = [2, 2]>(x, w)  {between}  y = Add(a, c) }}"""
-    model, feed = with_weights(text, w=floats(16, 16, 5)), {"x": floats(2, 16, 37)}
+        a = Conv(x, mix)  {between}  y = Add(a, c) }}"""
+    model, feed = with_weights(text, w=floats(16, 16, 5), mix=floats(16, 16, 1)), {"x": floats(2, 16, 37)}
     loaded = load(model)
     expected = onnxruntime.InferenceSession(model.SerializeToString()).run(None, feed)[0]
     np.testing.assert_allclose(loaded.run(feed)["y"], expected, atol=2e-4)
-    assert loaded.explain().count(" chain ") == kernels
+    assert (
+        loaded.explain().count(" chain ") == 4
+    )  # The first product, two transforms, and the products between them.
 
 
 def test_a_mean_of_whole_numbers_stays_whole():

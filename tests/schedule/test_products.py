@@ -70,9 +70,11 @@ def test_integer_products_never_saturate(left, right, depth, stored):
     assert_close(Node("MatMulInteger", a, stored(b), np.asarray(a_zero), stored(b_zero)).run(), [expected])
 
 
-def test_a_convolution_between_dequantizations_is_done_on_the_codes():
-    x, w = integers(0, 256, 2, 8, 5, 6, dtype="uint8"), integers(-128, 128, 20, 8, 3, 3, dtype="int8")
-    text = """g (uint8[n, 8, h, v] x, uint8 zero) => (float[] y) <float one = {1}> {
+@pytest.mark.parametrize("channels", [3, 8, 9])
+def test_a_convolution_between_dequantizations_is_done_on_the_codes(channels):
+    x = integers(0, 256, 2, channels, 5, 6, dtype="uint8")
+    w = integers(-128, 128, 20, channels, 3, 3, dtype="int8")
+    text = """g (uint8[n, c, h, v] x, uint8 zero) => (float[] y) <float one = {1}> {
         a = DequantizeLinear(x, one, zero)  b = DequantizeLinear<axis = 0>(w, scales)
         y = Conv<pads = [1, 1, 1, 1]>(a, b) }"""
     scales = floats(20)

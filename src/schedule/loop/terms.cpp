@@ -143,7 +143,26 @@ Terms::Access Terms::access(const Term& term) {
   return {addresses, 1, term.valid == 1 ? Val() : any(mask)};
 }
 
+/// Elements that lie close together are picked out of a longer vector, which is quicker than a gather.
+Val Terms::load_spaced(const Term& term, int spacing) {
+  const int count = lanes_.count;
+  const Val wanted = splat(both(active(term), builder_.constant(1, DType::Bool)), count);
+  const Val none = splat(builder_.constant(0, DType::Bool), count);
+  const Val mask =
+      shuffle(wanted, none, map_to_vector(count_to(std::size_t{1} * count * spacing), [&](int lane) {
+                return lane % spacing == 0 ? lane / spacing : count;
+              }));
+  const Val all =
+      builder_.load({stored_dtype(term.dtype), count * spacing},
+                    first_lane_.address(frame_.buffer(term.id), term.expr, size_of(term.dtype)), mask);
+  return shuffle(all, all, map_to_vector(count_to(count), [&](int lane) { return lane * spacing; }));
+}
+
 Val Terms::load(const Term& term) {
+  const auto stride = stride_along(term.expr, lanes_.axis);
+  if ((stride == Expr(2) || stride == Expr(4)) && lanes_.count > 1 && term.bindings.empty() &&
+      size_of(term.dtype) == 4 && !frame_.stage().is<schedule::Ordered>())
+    return from_stored(load_spaced(term, static_cast<int>(stride->constant_term())), term.dtype);
   const auto [address, lanes, mask] = access(term);
   const Type type{stored_dtype(term.dtype), lanes};
   const bool is_rewritten = term.id == frame_.stage().store().id && frame_.stage().is<schedule::Ordered>();

@@ -31,6 +31,7 @@ class Terms {
   Val apply(const schedule::Term& term);
   Val check(schedule::TermId id);
   Val load(const schedule::Term& term);
+  Val load_spaced(const schedule::Term& term, int spacing);
   void store(const schedule::Term& term);
   Access access(const schedule::Term& term);
   Val active(const schedule::Term& term);

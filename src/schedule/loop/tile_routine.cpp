@@ -79,7 +79,8 @@ class Routine {
   bool takes_words() const { return tile_.depth > 1 && !tile_.pairs() && tile_.lanes_per_column == 1; }
   /// Whether one load gives two vectors, of the even columns and of the odd ones, at one instruction each.
   bool loads_alternate_columns() const {
-    return right_dtype_ == DType::BF16 && !takes_words() && tile_.vectors % 2 == 0;
+    return right_dtype_ == DType::BF16 && !takes_words() && tile_.lanes_per_column == 1 &&
+           tile_.vectors % 2 == 0;
   }
 
   Val load_left(Address address) {
