@@ -42,7 +42,14 @@ class Assembler {
  public:
   Assembler(const schedule::Plan& plan, const schedule::Chains& chains, const schedule::MemoryPlan& memory,
             Functions& functions)
-      : plan_(plan), chains_(chains), memory_(memory), functions_(functions), slot_(result_.tape) {}
+      : plan_(plan),
+        chains_(chains),
+        memory_(memory),
+        functions_(functions),
+        slot_(result_.tape),
+        writers_(plan.buffers.size()) {
+    for (const Stage& stage : plan.stages) ++writers_[stage.store().id];
+  }
 
   Executable run(std::span<const Shape> output_shapes) {
     slot_(0);  // The slot of everything that is left at its default.
@@ -101,11 +108,15 @@ class Assembler {
     if (const auto* packaged = std::get_if<schedule::Packaged>(&stage.strategy))
       return package_call(stage, packaged->call);
     loop::Kernel kernel = loop::emit_kernel(stage);
+    const BufferId written = stage.store().id;
+    const bool writes_scratch = chains_.scratch_row_bytes[written].has_value();
     Call call{
         .kernel = intern(result_.kernels, kernel.function.name),
         .operands = map_to_vector(kernel.buffers, [&](BufferId id) { return operand(stage, id); }),
         .parameters = map_to_vector(kernel.parameters, std::ref(slot_)),
         .columns = slot_(stage.columns()),
+        .scratch_written = writes_scratch ? memory_.slot_of[written] : -1,
+        .may_repeat = writes_scratch && writers_[written] == 1 && stage.is<schedule::Vectorized>(),
         .checks = map_to_vector(kernel.checks,
                                 [&](int id) {
                                   return Check{stage[id].id, stage[id].message, slot_(stage[id].expr),
@@ -167,6 +178,7 @@ class Assembler {
   Functions& functions_;
   Executable result_;
   TapeWriter slot_;
+  std::vector<int> writers_;  ///< By buffer.
   std::unordered_map<Digest, int> weight_indices_;
 };
 

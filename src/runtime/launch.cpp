@@ -47,8 +47,8 @@ class Run {
   }
 
   void run_part(const Phase& phase, int part, loop::Block& block, void** pointers) {
-    const auto [threads, by_columns, tile_rows] = phase.split;
-    const bool by_rows = threads > 1 && !by_columns;
+    const auto [threads, by_columns, tile_rows, repeats] = phase.split;
+    const bool by_rows = threads > 1 && !by_columns && !repeats;
     const std::int64_t end = by_rows ? phase.rows * (part + 1) / threads : phase.rows;
     for (std::int64_t row = by_rows ? phase.rows * part / threads : 0; row < end; row += tile_rows) {
       if (is_interrupted()) return;

@@ -31,6 +31,9 @@ std::int64_t tile_of(std::int64_t count, double cycles) {
   return 1 + static_cast<std::int64_t>(static_cast<double>(count) * most_cycles_per_tile / cycles);
 }
 
+/// What each thread has of a slot of scratch.
+enum class Sharing : std::uint8_t { Common, OwnRows, OwnCopy };
+
 class Planner {
  public:
   Planner(LaunchList& list, const Runnable& runnable, std::size_t input_count, const Machine& machine)
@@ -83,7 +86,9 @@ class Planner {
             .packs_weights = call.packs_weights};
   }
 
-  void add_package_call(const Call& call) {
+  void add_package_call(const Chain& chain) {
+    const Call& call = chain.calls.front();
+    reserve_scratch(chain, 1, 1, Sharing::Common);
     const auto argument = [&](const PackageArgument& given) {
       return packages::Argument{given.dtype, dims(given.shape),
                                 map_to_vector(given.values, [&](Slot slot) { return value(slot); })};
@@ -95,7 +100,7 @@ class Planner {
     if (blocks <= 0) return;
     start_phase({.rows = 1},
                 {static_cast<int>(std::min<std::int64_t>(blocks, machine_.threads)), /*by_columns=*/true, 1});
-    add(call, blocks, /*scratch_is_private=*/false);
+    add(call, blocks);
     const std::int64_t workspace = checked_add(scratch_start_, thread_bytes_);
     list_.pointers.push_back({LaunchList::arena_base, workspace});
     list_.arena_bytes = std::max(list_.arena_bytes, checked_add(workspace, tiled->workspace_bytes()));
@@ -112,22 +117,57 @@ class Planner {
       total.packs_weights |= call.packs_weights;
     }
 
-    const auto whole = schedule::split_chain(total, machine_.threads);
-    thread_bytes_ = lay_out(chain.scratch_row_bytes, whole ? whole->tile_rows : total.rows, scratch_offsets_);
-    list_.arena_bytes =
-        std::max(list_.arena_bytes,
-                 checked_add(scratch_start_, checked_mul(thread_bytes_, whole ? whole->threads : 1)));
-    if (chain.calls.front().package) return add_package_call(chain.calls.front());
+    if (chain.calls.front().package) return add_package_call(chain);
     cycles_ += total.cycles * static_cast<double>(list_.sections.back().steps);
-    if (whole) start_phase(total, *whole);
-    for (const Call& call : chain.calls) {
-      const std::int64_t columns = value(call.columns);
-      if (columns <= 0) continue;
-      const ChainLoad load = load_of(call, total.rows);
-      if (!whole) start_phase(load, schedule::split_stage(load, columns, machine_.threads));
-      add(call, columns, whole.has_value());
-      list_.launches.back().tile_columns = tile_of(columns, load.cycles / static_cast<double>(total.rows));
+    if (const auto whole = schedule::split_chain(total, machine_.threads)) {
+      reserve_scratch(chain, whole->tile_rows, whole->threads, Sharing::OwnRows);
+      start_phase(total, *whole);
+      for (const Call& call : chain.calls) add_kernel(call, total.rows);
+    } else {
+      add_stage_by_stage(chain, total.rows);
     }
+  }
+
+  void add_stage_by_stage(const Chain& chain, std::int64_t rows) {
+    const auto split_of = [&](const Call& call) {
+      return schedule::split_stage(load_of(call, rows), value(call.columns), machine_.threads);
+    };
+    int threads = 1;
+    for (const Call& call : chain.calls) threads = std::max(threads, split_of(call).threads);
+    const auto repeats = [&](const Call& call) {
+      return threads > 1 && call.may_repeat && schedule::is_worth_repeating(load_of(call, rows));
+    };
+    reserve_scratch(chain, rows, 1 + (std::ranges::any_of(chain.calls, repeats) ? threads : 0),
+                    Sharing::Common);
+    bool follows_repeated = false;
+    for (const Call& call : chain.calls) {
+      if (value(call.columns) <= 0) continue;
+      const bool is_repeated = repeats(call);
+      if (!is_repeated) {
+        start_phase(load_of(call, rows), split_of(call));
+      } else if (!follows_repeated) {
+        start_phase(load_of(call, rows), {.threads = threads, .tile_rows = rows, .repeats = true});
+      }
+      follows_repeated = is_repeated;
+      if (call.scratch_written >= 0)
+        sharing_[call.scratch_written] = is_repeated ? Sharing::OwnCopy : Sharing::Common;
+      add_kernel(call, rows);
+    }
+  }
+
+  void reserve_scratch(const Chain& chain, std::int64_t rows, int copies, Sharing sharing) {
+    thread_bytes_ = lay_out(chain.scratch_row_bytes, rows, scratch_offsets_);
+    sharing_.assign(chain.scratch_row_bytes.size(), sharing);
+    list_.arena_bytes =
+        std::max(list_.arena_bytes, checked_add(scratch_start_, checked_mul(thread_bytes_, copies)));
+  }
+
+  void add_kernel(const Call& call, std::int64_t rows) {
+    const std::int64_t columns = value(call.columns);
+    if (columns <= 0) return;
+    add(call, columns);
+    list_.launches.back().tile_columns =
+        tile_of(columns, load_of(call, rows).cycles / static_cast<double>(rows));
   }
 
   void start_phase(const ChainLoad& load, Split split) {
@@ -136,17 +176,16 @@ class Planner {
     list_.threads = std::max(list_.threads, split.threads);
   }
 
-  void add(const Call& call, std::int64_t columns, bool scratch_is_private) {
+  void add(const Call& call, std::int64_t columns) {
     list_.launches.push_back({call.package ? nullptr : runnable_.kernels[call.kernel], &call,
                               list_.pointers.size(), list_.parameters.size(), columns, columns});
     list_.phases.back().end_launch = list_.launches.size();
     list_.most_pointers = std::max(list_.most_pointers, call.operands.size() + 1);
-    for (const Operand& operand : call.operands)
-      list_.pointers.push_back(pointer(operand, scratch_is_private));
+    for (const Operand& operand : call.operands) list_.pointers.push_back(pointer(operand));
     for (const Slot parameter : call.parameters) list_.parameters.push_back(value(parameter));
   }
 
-  LaunchList::Pointer pointer(const Operand& operand, bool scratch_is_private) const {
+  LaunchList::Pointer pointer(const Operand& operand) const {
     switch (operand.storage) {
       case Storage::Input: return {LaunchList::first_tensor_base + operand.index};
       case Storage::Output: return {LaunchList::first_tensor_base + input_count_ + operand.index};
@@ -156,7 +195,11 @@ class Planner {
       case Storage::Scratch: break;
     }
     const std::int64_t offset = scratch_start_ + scratch_offsets_[operand.index];
-    if (!scratch_is_private) return {LaunchList::arena_base, offset};
+    switch (sharing_[operand.index]) {
+      case Sharing::Common: return {LaunchList::arena_base, offset};
+      case Sharing::OwnCopy: return {LaunchList::arena_base, offset + thread_bytes_, 0, thread_bytes_};
+      case Sharing::OwnRows: break;
+    }
     return {LaunchList::arena_base, offset, value(operand.bytes), thread_bytes_};
   }
 
@@ -166,6 +209,7 @@ class Planner {
   const Machine& machine_;
   std::vector<std::int64_t> arena_offsets_;
   std::vector<std::int64_t> scratch_offsets_;
+  std::vector<Sharing> sharing_;  ///< By slot, as it was last written.
   std::int64_t scratch_start_ = 0;
   std::int64_t thread_bytes_ = 0;
   double cycles_ = 0;

@@ -60,4 +60,9 @@ Split split_stage(const ChainLoad& load, std::int64_t columns, int max_threads) 
           load.rows};
 }
 
+bool is_worth_repeating(
+    const ChainLoad& load) {  // What is lighter still is left to one thread, which saves a barrier.
+  return load.cycles > min_cycles_per_thread / 10 && load.cycles < 4 * min_cycles_per_thread;
+}
+
 }  // namespace rabbet::schedule

@@ -19,6 +19,7 @@ struct Split {
   int threads = 1;
   bool by_columns = false;
   std::int64_t tile_rows = 0;  ///< How many rows go through the chain at a time.
+  bool repeats = false;        ///< Every thread does all of it, for itself.
 };
 
 /// Gives each thread rows of its own for the whole chain, unless the rows are too few for that.
@@ -26,5 +27,8 @@ std::optional<Split> split_chain(const ChainLoad& load, int max_threads);
 
 /// For a stage of a chain that could not be split whole. All its threads meet after it.
 Split split_stage(const ChainLoad& load, std::int64_t columns, int max_threads);
+
+/// Whether the stage is so light that repeating it costs a thread less than fetching it from another core.
+bool is_worth_repeating(const ChainLoad& load);
 
 }  // namespace rabbet::schedule
