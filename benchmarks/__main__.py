@@ -12,9 +12,12 @@ from benchmarks.formats import FORMATS
 from benchmarks.matmul import PRODUCTS
 from benchmarks.measure import Settings, measure
 from benchmarks.operator_cases import FAMILIES
+from benchmarks.others import OTHERS
 from benchmarks.overheads import measure_overheads
 from benchmarks.workloads import WORKLOADS
 
+SUITES = {"workloads": WORKLOADS, "others": OTHERS, "formats": FORMATS}
+ALL_WORKLOADS = WORKLOADS | OTHERS | FORMATS
 TORCH_MODELS = ["minilm", "gpt2", "vit", "whisper", "resnet"]
 TORCH_MODES = ["frozen", "live"]
 
@@ -27,11 +30,11 @@ def parse_arguments() -> argparse.Namespace:
     add(
         "report",
         nargs="?",
-        choices=["workloads", "matmul", "overheads", "operators", "formats", "torch"],
+        choices=["workloads", "others", "matmul", "overheads", "operators", "formats", "torch"],
         default="workloads",
         help="default: workloads",
     )
-    add("--workloads", nargs="+", choices=WORKLOADS | FORMATS, metavar="NAME", help="of %(choices)s")
+    add("--workloads", nargs="+", choices=ALL_WORKLOADS, metavar="NAME", help="of %(choices)s")
     add("--families", nargs="+", choices=FAMILIES, default=FAMILIES, metavar="NAME", help="of %(choices)s")
     add("--engines", nargs="+", choices=engines.ENGINES, default=engines.ENGINES, help="default: all")
     add("--threads", nargs="+", type=int, default=[1, 2], metavar="N", help="default: 1 2")
@@ -91,8 +94,8 @@ def main() -> int:
     if arguments.report == "matmul":
         workloads, describe = PRODUCTS, report.matmul
     else:
-        names = arguments.workloads or (FORMATS if arguments.report == "formats" else WORKLOADS)
-        workloads, describe = [(WORKLOADS | FORMATS)[name] for name in names], report.workloads
+        names = arguments.workloads or SUITES[arguments.report]
+        workloads, describe = [ALL_WORKLOADS[name] for name in names], report.workloads
 
     results = []
     for threads in arguments.threads:

@@ -1,26 +1,53 @@
-"""Exports the models that are published only as weights: `export.py resnet|decode FILE`.
-
-It runs in an environment of its own, which has PyTorch, and so imports nothing from this package.
-"""
+"""Exports the models that are published only as weights: `export.py NAME FILE`."""
 
 import sys
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import torch
 import transformers
 
 
-def export_resnet(file: str) -> None:
-    model = transformers.ResNetForImageClassification.from_pretrained("microsoft/resnet-50")
+def export(model: Any, file: str, output: str, **inputs: tuple[Any, dict[int, str]]) -> None:
+    """Keeps the model's first output. Each input has an example, and names for the axes that vary."""
+
+    class First(torch.nn.Module):  # type: ignore[misc]
+        def __init__(self) -> None:
+            super().__init__()
+            self.model = model
+
+        def forward(self, tensors: list[Any]) -> Any:
+            return self.model(**dict(zip(inputs, tensors, strict=True)))[0]
+
+    examples, axes = map(list, zip(*inputs.values(), strict=True))
     torch.onnx.export(
-        model.eval(),
-        (torch.zeros(2, 3, 224, 224),),
+        First().eval(),
+        (examples,),
         file,
-        input_names=["pixel_values"],
-        output_names=["logits"],
-        dynamic_shapes=({0: "batch"},),
+        input_names=list(inputs),
+        output_names=[output],
+        dynamic_shapes=(axes,),
         external_data=False,
     )
+
+
+def export_image_model(
+    kind: Any, name: str, output: str, file: str, size: tuple[int, int] = (224, 224)
+) -> None:
+    export(kind.from_pretrained(name), file, output, pixel_values=(torch.zeros(2, 3, *size), {0: "batch"}))
+
+
+def export_text_model(
+    kind: Any, name: str, output: str, file: str, inputs: Sequence[str] = ("input_ids",), **options: str
+) -> None:
+    model = kind.from_pretrained(name, **options)
+    model.config.use_cache = False
+    examples = {
+        name: (torch.full((2, 5 + index), 9), {0: "batch", 1: f"{name}_length"})
+        for index, name in enumerate(inputs)
+    }
+    export(model, file, output, **examples)
 
 
 def export_decode(file: str) -> None:
@@ -65,5 +92,30 @@ def export_decode(file: str) -> None:
     )
 
 
+_CLASSIFIER, _ENCODER = transformers.AutoModelForImageClassification, transformers.AutoModel
+EXPORTS: dict[str, Callable[[str], None]] = {
+    "resnet": partial(export_image_model, _CLASSIFIER, "microsoft/resnet-50", "logits"),
+    "decode": export_decode,
+    "mobilenet": partial(export_image_model, _CLASSIFIER, "timm/mobilenetv3_small_100.lamb_in1k", "logits"),
+    "dino": partial(export_image_model, _ENCODER, "facebook/dinov2-small", "features"),
+    "detr": partial(
+        export_image_model,
+        transformers.AutoModelForObjectDetection,
+        "facebook/detr-resnet-50",
+        "logits",
+        size=(480, 640),
+    ),
+    "mpnet": partial(export_text_model, _ENCODER, "sentence-transformers/all-mpnet-base-v2", "features"),
+    "gpt": partial(export_text_model, transformers.AutoModelForCausalLM, "distilbert/distilgpt2", "logits"),
+    "t5": partial(
+        export_text_model,
+        transformers.AutoModelForSeq2SeqLM,
+        "google-t5/t5-small",
+        "logits",
+        inputs=("input_ids", "decoder_input_ids"),
+        attn_implementation="eager",  # The exporter fails on the default.
+    ),
+}
+
 if __name__ == "__main__":
-    {"resnet": export_resnet, "decode": export_decode}[sys.argv[1]](sys.argv[2])
+    EXPORTS[sys.argv[1]](sys.argv[2])

@@ -27,7 +27,7 @@ Program leave_caches_unscaled(const Program& program, Assumptions& assumptions) 
         !is_cache(beneath_views(scaled.operand(0))))
       return value;
     const double scale = std::get<double>(literal_of(scaled.operand(1)).value_or(0.0));
-    if (!(scale >= least_scale && scale <= 1)) return value;
+    if (scale < least_scale || scale > 1) return value;
     return contract({value.operand(0) * scale, product->left}, {scaled.operand(0), index}, value.shape(),
                     product->extents, value.dtype());
   });
