@@ -41,6 +41,9 @@ std::shared_ptr<std::byte> allocate_pages(std::int64_t count) {
   return {static_cast<std::byte*>(memory), [mapped](std::byte* start) { munmap(start, mapped); }};
 }
 
-void prefault(std::byte* pages, std::int64_t count) { madvise(pages, count, MADV_POPULATE_WRITE); }
+void prefault(std::byte* pages, std::int64_t count) {
+  std::byte* first = align_up(pages, page_bytes);
+  if (first < pages + count) madvise(first, pages + count - first, MADV_POPULATE_WRITE);
+}
 
 }  // namespace rabbet

@@ -40,9 +40,23 @@ runtime::Executable assemble_setup(const schedule::Plan& plan, std::unordered_se
   return runtime::assemble(setup, chains, plan_memory(setup, chains), {}, functions);
 }
 
-void release(const graph::Model& model, const Buffer& source) {
-  const std::span bytes(static_cast<const std::byte*>(source.source.data), size_of(source));
+std::span<const std::byte> bytes_of(const Buffer& source) {
+  return {static_cast<const std::byte*>(source.source.data), static_cast<std::size_t>(size_of(source))};
+}
+
+void release(const graph::Model& model, std::span<const std::byte> bytes) {
   for (const auto& file : model.files) file->release(bytes);
+}
+
+/// Piece by piece, so that a large table is never in memory twice.
+void move_out_of_file(const graph::Model& model, std::span<const std::byte> bytes, std::byte* to) {
+  constexpr std::size_t piece_bytes = 2 << 20;
+  for (std::size_t start = 0; start < bytes.size(); start += piece_bytes) {
+    const auto piece = bytes.subspan(start, std::min(piece_bytes, bytes.size() - start));
+    prefault(to + start, std::ssize(piece));
+    std::memcpy(to + start, piece.data(), piece.size());
+    release(model, piece);
+  }
 }
 
 }  // namespace
@@ -90,6 +104,7 @@ void Packing::run_setup(const GraphIndex& graph, std::span<void* const> kernels,
   }
 
   std::vector<std::shared_ptr<std::byte>> intermediates(addresses.size());
+  std::vector<int> is_touched(addresses.size());
   runtime::Context context({threads});
   for (const runtime::Chain& chain : chains) {
     InterruptWatch::poll();
@@ -99,6 +114,11 @@ void Packing::run_setup(const GraphIndex& graph, std::span<void* const> kernels,
       intermediates[i] = allocate_pages(size_of(*buffers_[setup_.weights[i]]));
       addresses[i] = intermediates[i].get();
     }
+    for (const int i : used) {
+      const Buffer& buffer = *buffers_[setup_.weights[i]];
+      if (buffer.kind == Buffer::Kind::Weight && !std::exchange(is_touched[i], 1))
+        prefault(static_cast<std::byte*>(addresses[i]), size_of(buffer));
+    }
     setup_.chains = {chain};
     std::vector<Tensor> no_outputs;
     if (const auto fault = context.run({setup_, kernels, addresses}, {}, {}, no_outputs))
@@ -107,7 +127,7 @@ void Packing::run_setup(const GraphIndex& graph, std::span<void* const> kernels,
       if (last_user[i] != &chain) continue;
       intermediates[i].reset();
       if (const Buffer& buffer = *buffers_[setup_.weights[i]]; buffer.kind == Buffer::Kind::Source)
-        release(graph.model(), buffer);
+        release(graph.model(), bytes_of(buffer));
     }
   }
 }
@@ -117,9 +137,8 @@ std::vector<Weight> Packing::run(const GraphIndex& graph, std::span<void* const>
     allocate_pack();
     for (const Digest& key : missing_) {
       const Buffer& buffer = *buffers_[key];
-      if (buffer.kind != Buffer::Kind::Source) continue;
-      std::memcpy(const_cast<std::byte*>(weights_[key].data()), buffer.source.data, size_of(buffer));
-      release(graph.model(), buffer);
+      if (buffer.kind == Buffer::Kind::Source)
+        move_out_of_file(graph.model(), bytes_of(buffer), const_cast<std::byte*>(weights_[key].data()));
     }
 
     run_setup(graph, kernels, threads);

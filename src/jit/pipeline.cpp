@@ -1,7 +1,6 @@
 #include "jit/pipeline.hpp"
 
 #include "base/algorithm.hpp"
-#include "codegen/compile.hpp"
 #include "jit/packing.hpp"
 #include "jit/tracer.hpp"
 #include "passes/fast_convolution.hpp"
@@ -17,7 +16,6 @@
 #include "passes/shorten_gelu.hpp"
 #include "passes/trim_to_demand.hpp"
 #include "passes/weights_on_the_right.hpp"
-#include "runtime/team.hpp"
 #include "schedule/fusion.hpp"
 #include "schedule/loop/emit.hpp"
 #include "schedule/lower.hpp"
@@ -26,34 +24,6 @@
 
 namespace rabbet::jit {
 namespace {
-
-using Objects = std::vector<std::string>;
-
-/// Less than this is not worth an object, and a thread, of its own.
-constexpr std::size_t min_instructions_per_object = 500;
-
-/// Deals the functions out evenly, and compiles each hand as one object.
-Objects compile_in_parallel(const runtime::Functions& functions, const Platform& platform, int threads) {
-  const auto size_of = [](const loop::Function* function) { return function->instructions.size(); };
-  auto largest_first = map_to_vector(functions, [](const auto& entry) { return &entry.second; });
-  std::ranges::stable_sort(largest_first, std::greater(), size_of);
-  std::vector<std::vector<const loop::Function*>> hands;
-  std::vector<std::size_t> sizes;
-  for (const loop::Function* function : largest_first) {
-    if (sizes.empty() ||
-        (std::ssize(sizes) < threads && std::ranges::min(sizes) > min_instructions_per_object)) {
-      hands.emplace_back();
-      sizes.push_back(0);
-    }
-    const auto lightest = std::ranges::min_element(sizes) - sizes.begin();
-    hands[lightest].push_back(function);
-    sizes[lightest] += size_of(function);
-  }
-  Objects objects(hands.size());
-  runtime::run_jobs(static_cast<int>(hands.size()), threads,
-                    [&](int i) { objects[i] = codegen::compile_object(hands[i], platform); });
-  return objects;
-}
 
 /// A shortcut may have the slice run again, and an executor's nodes must run once.
 bool may_run_twice(const ir::Program& program, const GraphIndex& graph) {
@@ -125,17 +95,17 @@ std::unique_ptr<CompiledSlice> Compiler::run(const ResumePoint& point, std::span
       .hints = assumptions.hints(),
   };
   for (const auto& [name, function] : functions) dump("emitted", function);
-  image.objects = compile_in_parallel(functions, target, threads);
+  image.objects = objects_.compile(functions, target, threads);
 
   // The kernels that pack weights run once, and here, so they are not part of the image.
   runtime::Functions packers;
   Packing packing(plan, image.executable.weights, weights_, packers);
-  const codegen::LinkedCode packing_code(compile_in_parallel(packers, host, threads), packing.kernels());
+  const codegen::LinkedCode packing_code(objects_.compile(packers, host, threads), packing.kernels());
   std::vector<Weight> weights = packing.run(graph_, packing_code.functions(), threads);
   require_unchanged(graph_.model());
   for (const auto& file : graph_.model().files) file->release(file->bytes());
 
-  const Objects objects = target.runs_here() ? image.objects : compile_in_parallel(functions, host, threads);
+  const Objects objects = target.runs_here() ? image.objects : objects_.compile(functions, host, threads);
   return std::make_unique<CompiledSlice>(std::move(image), objects, std::move(weights));
 }
 

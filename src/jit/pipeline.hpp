@@ -2,6 +2,7 @@
 
 #include "jit/compiled_slice.hpp"
 #include "jit/graph_index.hpp"
+#include "jit/object_compiler.hpp"
 #include "jit/settings.hpp"
 #include "shape/assumptions.hpp"
 
@@ -39,6 +40,7 @@ class Compiler {
   const GraphIndex& graph_;
   const Settings& settings_;
   WeightStore& weights_;
+  mutable ObjectCompiler objects_;
 };
 
 /// What the graph's launches are planned for. It refers to both arguments.

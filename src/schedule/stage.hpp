@@ -82,6 +82,7 @@ struct Vectorized {
   bool is_long = false;    ///< The last inner axis is summed in blocks, to keep the error small.
   bool transposes =
       false;  ///< Some loads are dense along the last row axis, and are turned a square at a time.
+  bool runs_once = false;  ///< It makes a weight, so its compile time counts for more than its speed.
   int row_unroll = 1;
   int vector_unroll = 1;
 };

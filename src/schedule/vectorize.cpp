@@ -57,13 +57,14 @@ void unroll_reduction(Stage& stage, TermId id, Vectorized& how) {
   const auto taps = product(extents_of(stage.inner)).constant();
   how.is_window = !how.along_inner && taps && *taps <= max_window_taps;
   // Several independent sums hide the latency of each.
-  if (how.is_window && stage.row_rank > 0) {
+  if (how.is_window && stage.row_rank > 0 && !how.runs_once) {
     constexpr std::int64_t most = 8;
     const std::int64_t length =
         std::max<std::int64_t>(stage.row_axes().back().extent.constant().value_or(most), 1);
     how.row_unroll = static_cast<int>(ceil_div(length, ceil_div(length, most)));
   }
-  if (!how.is_window && !is_short((how.along_inner ? stage.inner : stage.axes).back(), 4 * how.lanes))
+  if (!how.is_window && !(how.runs_once && how.along_inner) &&
+      !is_short((how.along_inner ? stage.inner : stage.axes).back(), 4 * how.lanes))
     how.vector_unroll = 4;
   if (!how.is_window && !how.along_inner && streams_rows(stage, id)) take_long_pieces(stage, id, how);
   const std::int64_t accumulators = how.along_inner ? how.lanes * how.vector_unroll : 1;
@@ -88,6 +89,7 @@ bool prepare_transposing(Stage& stage) {
 void vectorize(Stage& stage, const Strategist& strategist) {
   const bool reduces = !stage.inner.empty() && stage.reduction();
   Vectorized how{.along_inner = reduces && suits_vectors_along_inner(stage, *stage.reduction())};
+  how.runs_once = strategist.plan.buffers[stage.store().id].is_constant();
   stage.row_rank = static_cast<int>(stage.axes.size()) - (how.along_inner || stage.axes.empty() ? 0 : 1);
   if (how.along_inner || !stage.axes.empty()) {
     const Axis vectors = (how.along_inner ? stage.inner : stage.axes).back();

@@ -224,8 +224,10 @@ class Routine {
 
 std::string routine_name(const Stage& stage) {
   const auto& tile = std::get<Tiled>(stage.strategy);
-  return fmt::format("tile_{}_{}x{}x{}{}", name_of(right_dtype_of(stage)), tile.rows, tile.panel(),
-                     tile.depth, tile.right == Tiled::Right::Strided ? "" : "_packed");
+  return fmt::format("tile_{}_{}_{}x{}x{}{}{}", name_of(stage[*stage.reduction()].dtype),
+                     name_of(right_dtype_of(stage)), tile.rows, tile.panel(), tile.depth,
+                     tile.lanes_per_column > 1 ? "_shared" : "",
+                     tile.right == Tiled::Right::Strided ? "" : "_packed");
 }
 
 void call_routine(const Stage& stage, const TileCall& call) {

@@ -42,7 +42,7 @@ class Nest {
       : stage_(stage),
         how_(how),
         reduction_(stage.reduction()),
-        frame_(stage, /*generic=*/is_simple(stage)),
+        frame_(stage, /*generic=*/how.runs_once || is_simple(stage)),
         builder_(frame_.builder()) {}
 
   Kernel emit() {
