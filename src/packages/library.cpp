@@ -41,6 +41,10 @@ std::filesystem::path installation_folder() {
     Dl_info info{};
     link_map* module = nullptr;
     dladdr1(&folder, &info, reinterpret_cast<void**>(&module), RTLD_DL_LINKMAP);
+    if (void* engine = *module->l_name == '\0' ? dlopen("librabbet.so", RTLD_LAZY | RTLD_NOLOAD) : nullptr) {
+      dlinfo(engine, RTLD_DI_LINKMAP, static_cast<void*>(&module));
+      dlclose(engine);
+    }
     const bool is_program = *module->l_name == '\0';
     std::error_code gone;
     const auto parent =

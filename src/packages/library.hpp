@@ -12,8 +12,8 @@ std::shared_ptr<void> open_library(const std::filesystem::path& path);
 /// For a name among the library's own exports, which the loader looks at before its dependencies'.
 void* find_symbol(const std::shared_ptr<void>& library, const std::string& name);
 
-/// The folder of librabbet.so, as found from this code: which is in a library there, or a program in its
-/// bin/.
+/// The folder of librabbet.so, as found from this code: which is in a library there, in a program that has
+/// loaded it, or in a program in its bin/.
 std::filesystem::path installation_folder();
 
 }  // namespace rabbet::packages

@@ -11,6 +11,7 @@ foreach(name cache elf onnx tensors)
   target_include_directories(fuzz_${name} PRIVATE ..)
   target_link_libraries(fuzz_${name} PRIVATE rabbet_api)
 endforeach()
+target_sources(fuzz_onnx PRIVATE protobuf_mutator.cpp)
 
 if(RABBET_FUZZERS)
   set(cli ${PROJECT_SOURCE_DIR}/src/cli)
