@@ -82,7 +82,11 @@ class Evaluator {
   Found evaluate(const Input& input, const Node& node, const Position& position) {
     const auto known = known_position(position);
     if (!known || reading_ == Reading::Constants) return std::nullopt;
-    if (!is_float(node.dtype)) return assumptions_.element(input.index, *known);
+    if (!is_float(node.dtype)) {
+      // Arithmetic on a huge integer may wrap, and pinning an id or a time stamp would compile at every call.
+      if (computing_ > 0 && assumptions_.is_huge(input.index, *known)) return std::nullopt;
+      return assumptions_.element(input.index, *known);
+    }
     if (reading_ != Reading::PinFloats || computing_ > 0) return std::nullopt;
     return to_scalar(from_bits(assumptions_.pin_element(input.index, *known), node.dtype));
   }
@@ -107,8 +111,15 @@ class Evaluator {
       if (!operand) return std::nullopt;
       operands.push_back(*operand);
     }
-    return apply_to_scalars(assumptions_, elementwise.op, builder_[node.operands.back()].dtype, node.dtype,
-                            operands);
+    return apply(elementwise.op, builder_[node.operands.back()].dtype, node.dtype, operands);
+  }
+
+  Found apply(Op op, DType from, DType to, std::span<const Scalar> operands) {
+    try {
+      return apply_to_scalars(assumptions_, op, from, to, operands);
+    } catch (const Error&) {
+      return std::nullopt;  // Sizes cannot overflow, but in a kernel integers wrap.
+    }
   }
 
   /// One that fails is left to its kernel, which reports it.
@@ -168,9 +179,7 @@ class Evaluator {
       for (const int i : count_to(inner.size())) full.insert(full.begin() + reduce.axes[i], inner[i]);
       const Found next = at(node.operands[0], full);
       if (!next) return std::nullopt;
-      total = offset == 0 ? next
-                          : apply_to_scalars(assumptions_, reduce.op, node.dtype, node.dtype,
-                                             std::array{*total, *next});
+      total = offset == 0 ? next : apply(reduce.op, node.dtype, node.dtype, std::array{*total, *next});
     }
     return total;
   }

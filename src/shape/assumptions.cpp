@@ -71,6 +71,10 @@ Expr Assumptions::element(int input, std::vector<std::int64_t> position) {
   return Expr::symbol(id, small_integers);
 }
 
+bool Assumptions::is_huge(int input, std::vector<std::int64_t> position) {
+  return !small_integers.contains(hint(unbounded_element(input, std::move(position))));
+}
+
 std::int64_t Assumptions::pin_element(int input, std::vector<std::int64_t> position) {
   return pin(unbounded_element(input, std::move(position)));
 }

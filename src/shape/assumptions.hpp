@@ -25,6 +25,8 @@ class Assumptions {
   Expr stride(int input, int axis);
   /// An element of an integer or bool input.
   Expr element(int input, std::vector<std::int64_t> position);
+  /// Whether, in the call being traced, `element` would pin it. That is not guarded.
+  bool is_huge(int input, std::vector<std::int64_t> position);
   /// The bits of an element of any input, guarded to stay as they are.
   std::int64_t pin_element(int input, std::vector<std::int64_t> position);
 

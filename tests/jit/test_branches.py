@@ -110,3 +110,14 @@ def test_a_condition_must_be_one_bool():
         load(f"g (float[n] x, bool[k] c) => (float[] y) {{ {EXP_OR_NEG} }}").run(
             {"x": noise(3), "c": np.array([True, True])}
         )
+
+
+def test_a_branch_on_huge_integers_is_right_and_compiles_no_more_for_each():
+    model = load("""g (float[n] x, int64 id) => (float[] y) <int64 zero = {0}> {
+        twice = Add(id, id)  go = Greater(twice, zero)
+        y = If <then_branch = a () => (float[] t) { t = Neg(x) },
+                else_branch = b () => (float[] e) { e = Abs(x) }> (go) }""")
+    for number in [2**63 - 1, -(2**63), 2**62 - 1, *range(2**50, 2**50 + 9), -(2**62) - 1, 3, -3]:
+        y = model.run({"x": np.ones(2, "float32"), "id": np.int64(number)})["y"]
+        assert y[0] == (-1 if 0 < 2 * number % 2**64 < 2**63 else 1)
+    assert model.stats()["compiles"] <= 3

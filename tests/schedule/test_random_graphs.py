@@ -1,13 +1,19 @@
+import contextlib
 import ctypes
 import mmap
 import os
+import re
+import warnings
 
 import numpy as np
 import onnxruntime
 import pytest
+from onnx.reference import ReferenceEvaluator
 
 import rabbet
+from schedule.hard_graph import HardGraph
 from schedule.random_graph import RandomGraph
+from text_models import load
 
 SEEDS = range(*map(int, os.environ.get("RABBET_TEST_SEEDS", "0:120").split(":")))
 
@@ -16,7 +22,7 @@ def reference(model):
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads = 1
-    options.log_severity_level = 3
+    options.log_severity_level = 4
     return onnxruntime.InferenceSession(model, options)
 
 
@@ -42,6 +48,49 @@ def test_a_random_graph_matches_onnx_runtime(seed, monkeypatch):
         feeds = {name: against_a_guard_page(array) for name, array in graph.feeds().items()}
         for actual, expected in zip(model.run(feeds).values(), oracle.run(None, feeds), strict=True):
             np.testing.assert_allclose(actual, expected, atol=1e-4 * max(1, abs(expected).max()), strict=True)
+
+
+def agree(actual, expected):
+    largest = abs(expected[np.isfinite(expected)].astype(float)).max(initial=1)
+    return (actual.dtype, actual.shape) == (expected.dtype, expected.shape) and (
+        np.allclose(actual, expected, rtol=0, atol=1e-4 * largest, equal_nan=True)
+        if actual.dtype.kind == "f"
+        else np.array_equal(actual, expected)
+    )
+
+
+def answers(oracles, feeds):
+    """Each oracle refuses some empty tensors."""
+    for oracle in oracles:
+        with contextlib.suppress(Exception), warnings.catch_warnings(action="ignore"):
+            yield oracle.run(None, feeds)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_hard_graph_matches_an_oracle(seed):
+    """ONNX Runtime loses NaNs, and both have faults on empty tensors, so either may be right."""
+    graph = HardGraph(seed, has_specials=seed % 4 == 0)
+    proto = graph.model()
+    model = load(proto, threads=1 + seed % 2, target="avx2" if seed % 3 == 0 else None, cache_dir="")
+    oracles = [reference(proto.SerializeToString()), ReferenceEvaluator(proto)]
+    for _ in range(3):
+        feeds = {name: against_a_guard_page(array) for name, array in graph.feeds().items()}
+        try:
+            actual = model.run(feeds)
+        except rabbet.InvalidInputError as error:
+            actual = error
+        if isinstance(actual, Exception):
+            assert re.search("size 0|does not fit|reshape|size -", str(actual))
+            continue
+        wrong, is_judged = set(actual), False
+        for expected in answers(oracles, feeds):
+            is_judged = True
+            wrong -= {
+                name for name, array in zip(actual, expected, strict=True) if agree(actual[name], array)
+            }
+            if not wrong:
+                break
+        assert not (is_judged and wrong)
 
 
 @pytest.mark.parametrize("seed", SEEDS[::3])
