@@ -42,6 +42,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--seed", type=int, default=0, metavar="N", help="of the streams; default: %(default)s")
     add("--avx2", action="store_true", help="hold the engines that allow it to AVX2")
     add("--json", type=Path, metavar="FILE", help="also write every measurement to this file")
+    add("--chart", type=Path, metavar="FILE.svg", help="also draw the speed-ups")
     add = parser.add_argument_group("of the report torch").add_argument
     add("--models", nargs="+", choices=TORCH_MODELS, default=TORCH_MODELS, help="default: all")
     add("--weights", nargs="+", choices=TORCH_MODES, default=TORCH_MODES, help="default: both")
@@ -106,6 +107,10 @@ def main() -> int:
     print(describe(results, settings))
     if arguments.json:
         arguments.json.write_text(report.as_json(results, settings))
+    if arguments.chart:
+        from benchmarks import chart  # Here, so that no worker counts Matplotlib's memory.
+
+        chart.draw(results, arguments.chart)
     return int(any(result.accuracy and not result.accuracy.passed for result in results))
 
 

@@ -7,7 +7,8 @@ from codegen.math_errors import BOUNDS, TARGETS, errors, exact, model_of
 from node_models import Node
 
 SPECIALS = np.array([0, -0.0, np.inf, -np.inf, np.nan, 1e-45, 3.4e38, -3.4e38, 88.72, -103.9], np.float32)
-WORST = np.float32([5.1997986, 1.2724477, 2830.0586, 1.03586963e09, 8.438959, 0.013806623])  # Found in full.
+# Found in full.
+WORST = np.float32([5.1997986, 1.2724477, 2830.0586, 1.03586963e09, 8.438959, 0.013806623, 1.0122285])
 
 
 @pytest.mark.parametrize("target", TARGETS)

@@ -76,7 +76,9 @@ Val atan(Val x) {
                         polynomial(r * r, {2.92068766e-03, -1.63679104e-02, 4.32118326e-02, -7.55221248e-02,
                                            1.06660038e-01, -1.42110556e-01, 1.99937731e-01, -3.33331525e-01}),
                         r);
-  return with_sign_of(x, select(size > 1, like(x, std::numbers::pi / 2) - angle, angle));
+  constexpr double half_pi_high = std::numbers::pi_v<float> / 2;
+  const Val complement = like(x, half_pi_high) - angle + (std::numbers::pi / 2 - half_pi_high);
+  return with_sign_of(x, select(size > 1, complement, angle));
 }
 
 /// The second term gives back what rounding took from 1 + x.
