@@ -4,6 +4,7 @@
 
 #include "base/platform.hpp"
 #include "schedule/extract.hpp"
+#include "shape/analysis.hpp"
 
 namespace rabbet::schedule {
 
@@ -27,10 +28,20 @@ struct Strategist {
 
 /// Makes the stage Tiled, if it is a sum of products that suits that.
 bool tile_product(Stage& stage, const Strategist& strategist);
+/// The widest tile that wastes little on padding.
+Tiled choose_tile(const Strategist& strategist, const Stage& stage, TermId reduction, const Expr& columns);
 void vectorize(Stage& stage, const Strategist& strategist);
 
 /// The offset of the load that moves most data into a term.
 Expr main_offset(const Stage& stage, TermId id);
+
+inline bool is_plain_load(const Term& term) {
+  return term.kind == Term::Kind::Load && term.valid == 1 && term.bindings.empty() && is_affine(term.expr);
+}
+
+inline TermId beneath_cast(const Stage& stage, TermId id) {
+  return stage[id].kind == Term::Kind::Apply && stage[id].op == ir::Op::Cast ? stage[id].operands[0] : id;
+}
 
 inline bool is_short(const Axis& axis, std::int64_t limit) {
   return axis.extent.constant().value_or(limit) < limit;

@@ -78,19 +78,17 @@ def test_a_hard_graph_matches_an_oracle(seed):
         try:
             actual = model.run(feeds)
         except rabbet.InvalidInputError as error:
-            actual = error
-        if isinstance(actual, Exception):
-            assert re.search("size 0|does not fit|reshape|size -", str(actual))
-            continue
-        wrong, is_judged = set(actual), False
+            if re.search("size 0|does not fit|reshape|size -", str(error)):  # An axis is empty.
+                continue
+            raise
+        wrong, verdicts = set(actual), 0
         for expected in answers(oracles, feeds):
-            is_judged = True
-            wrong -= {
-                name for name, array in zip(actual, expected, strict=True) if agree(actual[name], array)
-            }
+            verdicts += 1
+            wrong -= {name for name, y in zip(actual, expected, strict=True) if agree(actual[name], y)}
             if not wrong:
                 break
-        assert not (is_judged and wrong)
+        # They differ on the mean of nothing, so with an empty input it takes both to find a fault.
+        assert not wrong or verdicts < (1 if all(array.size for array in feeds.values()) else 2)
 
 
 @pytest.mark.parametrize("seed", SEEDS[::3])

@@ -19,7 +19,6 @@ constexpr std::array arguments{&TileCall::row_count,
                                &TileCall::right,
                                &TileCall::right_run_stride,
                                &TileCall::right_stride,
-
                                &TileCall::runs,
                                &TileCall::steps,
                                &TileCall::sums,
@@ -140,7 +139,6 @@ class Routine {
     const std::int64_t step_bytes = tile_.panel() * tile_.depth * size_of(right_dtype_);
     const bool is_packed = tile_.right != Tiled::Right::Strided;
     const Val right_stride = is_packed ? builder_.constant(step_bytes) : call_.right_stride;
-
     const auto rows = map_to_vector(
         count_to(count), [&](int row) { return builder_.load_here({}, {table, std::int64_t{8} * row}); });
     Sums sums = map_to_vector(count_to(rows.size() * tile_.vectors), [&](int) {

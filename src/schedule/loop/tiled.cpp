@@ -12,6 +12,7 @@
 #include "base/algorithm.hpp"
 #include "schedule/axes.hpp"
 #include "schedule/loop/emitters.hpp"
+#include "schedule/loop/parts.hpp"
 #include "schedule/loop/tile_routine.hpp"
 #include "schedule/loop/transposed.hpp"
 #include "shape/analysis.hpp"
@@ -25,60 +26,6 @@ using schedule::Tiled;
 /// The rows that go past each panel together. They, and their partial sums, stay in the cache meanwhile.
 /// Packing late is done anew for each block, so then there are more.
 std::int64_t block_rows_of(const Tiled& tile) { return tile.right == Tiled::Right::PackedLate ? 384 : 192; }
-
-constexpr std::int64_t short_part = 96;
-
-/// The steps in a part of the sum. Short parts have half the rounding error, and keep the weights in the
-/// first-level cache for the few tiles that want them. Long ones are 5% faster in a large matrix product.
-Expr part_length_of(const Stage& stage) {
-  constexpr std::int64_t long_part = 384;
-  constexpr std::int64_t many_rows = 48;
-  const auto& tile = std::get<Tiled>(stage.strategy);
-  if (tile.pairs()) return select(stage.rows() >= many_rows, long_part / 3, short_part / 3);
-  const bool is_one_matrix = stage.inner.size() == 1 && std::ssize(stage.axes) == stage.row_rank + 1;
-  if (!is_one_matrix || !tile.prefetches_weights || tile.right != Tiled::Right::Packed) return short_part;
-  return select(stage.rows() >= many_rows && stage.inner[0].extent >= long_part, long_part, short_part);
-}
-
-/// The inner axes cut into parts, each of which is some runs of some steps.
-struct Parts {
-  explicit Parts(Stage& stage) {
-    std::vector<Axis> inner = stage.inner;
-    if (inner.size() == 1) inner.insert(inner.begin(), stage.new_axis(1));
-    run = inner.end()[-2];
-    step = inner.back();
-    const Expr part_length = part_length_of(stage);
-    const Expr length = max(step.extent, 1);
-    const Axis piece = stage.new_axis(ceil_div(length, part_length));
-    // Pieces are even, unless they are to be whole squares.
-    const bool is_packed_late = std::get<Tiled>(stage.strategy).right == Tiled::Right::PackedLate;
-    const Expr piece_length = is_packed_late ? part_length : ceil_div(length, piece.extent);
-    const Expr group_length = max(floor_div(part_length, length), 1);
-    const Axis group = stage.new_axis(max(ceil_div(run.extent, group_length), 1));
-
-    // An empty sum still has one part, so that the epilogue runs.
-    for (const Axis& axis : std::span(inner).first(inner.size() - 2))
-      axes.push_back({axis.id, max(axis.extent, 1)});
-    append(axes, std::array{group, piece});
-    first_run = group.index() * group_length;
-    first_step = piece.index() * piece_length;
-    runs = select(product(extents_of(inner)) > 0, min(group_length, run.extent - first_run), 0);
-    steps = min(piece_length, step.extent - first_step);
-  }
-
-  /// The offset at the start of the part.
-  Expr start_of(const Expr& offset) const {
-    return Substitution::of_index(step.id, first_step)(Substitution::of_index(run.id, first_run)(offset));
-  }
-
-  std::vector<Axis> axes;
-  Axis run;
-  Axis step;
-  Expr first_run;
-  Expr first_step;
-  Expr runs;
-  Expr steps;
-};
 
 class Product {
  public:
