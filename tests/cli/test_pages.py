@@ -1,14 +1,13 @@
 """The pages that --html writes, used in Chromium."""
 
-import html
 import json
 import re
-import subprocess
 from pathlib import Path
 
 import onnx
 import pytest
 
+from cli.chromium import evaluate
 from text_models import parse
 
 NAME = """</script><!--<script><img src=x onerror="document.title='owned'">&amp; \\ \N{SNOWMAN} ${1} @page@"""
@@ -26,7 +25,7 @@ MODEL = """g (float[m, 64] x, float[n, 64] bias, float[64, 64] w) => (float[] to
     }>(steps, "", places)
 }"""
 
-DRIVER = """<script type="module">
+HELPERS = """
 const all = (selector) => [...document.querySelectorAll(selector)];
 const texts = (selector) => all(selector).map((element) => element.textContent);
 const tip = () => texts("#tip:not([hidden]) :is(b, li)");
@@ -40,22 +39,13 @@ function point(canvas, type, across, up) {
   const [red, , blue] = pixel.getImageData(0, 0, 1, 1).data;
   return Math.abs(red - blue) > 60;
 }
-for (let frame = 0; frame < 2; frame++) await new Promise(requestAnimationFrame);
 const seen = {};
-%s
-document.documentElement.replaceChildren(JSON.stringify(seen));
-</script>"""
+"""
 
 
 def in_chromium(page, script):
-    """What the script puts in `seen`. Anything on the console, such as a refused request, fails the test."""
-    Path("driven.html").write_bytes(Path(page).read_bytes() + (DRIVER % script).encode())
-    flags = "--headless --no-sandbox --disable-gpu --disable-background-networking --enable-logging=stderr"
-    more = "--user-data-dir=browser --window-size=1280,900 --virtual-time-budget=60000 --dump-dom"
-    command = ["chromium", *flags.split(), *more.split(), "--host-resolver-rules=MAP * ~NOTFOUND"]
-    done = subprocess.run([*command, Path("driven.html").resolve().as_uri()], capture_output=True, text=True)
-    assert re.findall(".*:CONSOLE.*", done.stderr) == []
-    return json.loads(html.unescape(re.search("<html[^>]*>(.*)</html>", done.stdout)[1]))
+    """What the script puts in `seen`."""
+    return evaluate(page, f"{HELPERS} {script} return seen;")
 
 
 def space_evenly(page):
