@@ -124,7 +124,7 @@ class Product {
     const auto per_result = [&](Value level) {
       return reshape(level, {level.shape().begin(), level.shape().begin() + value_.rank()});
     };
-    return (paired - where(equal(row_excess - row_excess, 0), row_excess, 0) - excess_of(right)) *
+    return (paired - where(equal(row_excess * 0, 0), row_excess, 0) - excess_of(right)) *
            per_result(column_level) * per_result(row_level);
   }
 

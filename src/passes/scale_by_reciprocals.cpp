@@ -29,7 +29,7 @@ Program scale_by_reciprocals(const Program& program, Assumptions& assumptions) {
     if (value.dtype() != DType::F32 || !applies(value, Op::Div) || !is_sum_of_products(value.operand(0)))
       return value;
     const double divisor = std::get<double>(literal_of(value.operand(1)).value_or(0.0));
-    if (!(divisor > 0x1p-32 && divisor < 0x1p32)) return value;
+    if (!std::isnormal(divisor) || divisor < 0x1p-32 || divisor > 0x1p32) return value;
     const double mantissa = divisor / std::exp2(std::ilogb(divisor));
     // Dividing by a round number can give whole numbers, and those must stay whole.
     const bool is_round = std::fmod(mantissa, 0x1p-16) == 0;

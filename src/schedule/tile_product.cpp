@@ -143,10 +143,10 @@ class Product {
   /// Makes the last inner axis that of the terms within a step.
   Axis take_at_a_time(std::int64_t count) {
     tile_.depth = static_cast<int>(count);
+    if (stage_.inner.back().extent == count) return stage_.inner.back();
     const Axis terms = stage_.inner.back();
-    if (terms.extent == count) return terms;
     const Axis step = stage_.inner.back() = stage_.new_axis(floor_div(terms.extent, count));
-    const Axis within = stage_.inner.emplace_back(stage_.new_axis(count));
+    Axis within = stage_.inner.emplace_back(stage_.new_axis(count));
     stage_.substitute(Substitution::of_index(terms.id, step.index() * count + within.index()));
     return within;
   }

@@ -88,7 +88,7 @@ class Product {
     });
   }
 
-  Val stride(const Scope& scope, const Term& load, const Axis& axis) const {
+  static Val stride(const Scope& scope, const Term& load, const Axis& axis) {
     return scope.integer(*stride_along(load.expr, axis.id) * size_of(load.dtype));
   }
 
