@@ -12,8 +12,8 @@ from benchmarks import models
 from benchmarks.workloads import WORKLOADS, Workload
 
 _ROUNDING_TOLERANCE = 0.1
-"""An activation that rounds the other way changes all that follows it. On the int8 text model, ONNX Runtime's own
-optimisation levels differ by 6e-2."""
+"""An activation that rounds the other way changes all that follows it. On the int8 text model, ONNX Runtime's
+own optimisation levels differ by 6e-2."""
 
 
 def _dynamic_int8(workload: Workload, file: Path) -> None:
@@ -31,7 +31,7 @@ def _static_int8(workload: Workload, file: Path) -> None:
 
 def _four_bits(workload: Workload, file: Path) -> None:
     import onnx
-    from onnxruntime.quantization import matmul_nbits_quantizer  # type: ignore[import-untyped]
+    from onnxruntime.quantization import matmul_nbits_quantizer
 
     quantizer = matmul_nbits_quantizer.MatMulNBitsQuantizer(
         onnx.load(workload.model()), block_size=32, is_symmetric=True

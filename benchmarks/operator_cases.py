@@ -1,4 +1,4 @@
-"""Nodes that stand for each family of operators. In a shape, `n` is 1 for the small case and 64 for the large."""
+"""Nodes that stand for each family of operators. In a shape, `n` is 1 (small) or 64 (large)."""
 
 from dataclasses import dataclass
 
@@ -185,7 +185,8 @@ FAMILIES: dict[str, list[Case]] = {
             Case(
                 "y = Slice(x, one, end, axis, step)",
                 _ROWS,
-                f"int64[1] one = {{1}}, int64[1] end = {{255}}, int64[1] axis = {{2}}, int64[1] step = {{{step}}}",
+                "int64[1] one = {1}, int64[1] end = {255}, int64[1] axis = {2}, "
+                f"int64[1] step = {{{step}}}",
             )
             for step in (1, 2)
         ),

@@ -73,9 +73,8 @@ def main() -> None:
     ).take_all()
 
     workers = {row["worker"] for row in rows}
-    print(
-        f"{len(rows)} texts on {len(workers)} workers; the most compiles in one: {max(row['compiles'] for row in rows)}"
-    )
+    compiles = max(row["compiles"] for row in rows)
+    print(f"{len(rows)} texts on {len(workers)} workers; the most compiles in one: {compiles}")
     print(question, "->", max(rows, key=lambda row: row["embedding"] @ wanted)["text"])
 
 

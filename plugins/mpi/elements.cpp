@@ -12,6 +12,7 @@ namespace {
 template <class Float, class Beats>
 MPI_Op keeping_nan() {
   static MPI_Op operation = [] {
+    // NOLINTNEXTLINE(readability-non-const-parameter): MPI fixes the signature.
     MPI_User_function* combine = [](void* theirs, void* ours, int* count, MPI_Datatype*) {
       const auto* from = static_cast<const Float*>(theirs);
       auto* into = static_cast<Float*>(ours);

@@ -43,7 +43,7 @@ Value lower_sequence_at_of_split(Operation& op) {
   const Value split = op.optional_input(2);
   const int axis = checked_axis(op.integer("axis", 0), x.rank());
   const bool keeps_axis = op.flag("keepdims", true) || split;
-  const Expr size = x.size(axis);
+  const Expr& size = x.size(axis);
   if (!keeps_axis) return take(x, axis, checked_position(op, size));
 
   const Shape lengths = split ? op.integers(split) : Shape{1};

@@ -158,9 +158,9 @@ static void passes_strings_sequences_and_optionals(void) {
   char word[] = "word";
   const char* texts[] = {word, NULL};
   const int64_t two = 2;
-  const RabbetTensor strings = {sizeof(RabbetTensor), RABBET_UTF8, 1, &two, NULL, texts};
+  const RabbetTensor strings = {sizeof(RabbetTensor), RABBET_UTF8, 1, &two, NULL, (const void*)texts};
   const RabbetTensor* items[] = {&strings, &strings};
-  const RabbetTensor sequence = {sizeof(RabbetTensor), RABBET_SEQUENCE, 1, &two, NULL, items};
+  const RabbetTensor sequence = {sizeof(RabbetTensor), RABBET_SEQUENCE, 1, &two, NULL, (const void*)items};
   RabbetResults* once = NULL;
   RabbetResults* twice = NULL;
   CHECK(run(model, &sequence, &once) == RABBET_OK);
@@ -169,7 +169,7 @@ static void passes_strings_sequences_and_optionals(void) {
   rabbet_free_results(once);
   const RabbetTensor* y = rabbet_result(twice, 0);
   CHECK(y->dtype == RABBET_SEQUENCE && y->shape[0] == 2);
-  const char* const* last = ((const RabbetTensor* const*)y->data)[1]->data;
+  const char* const* last = (const char* const*)((const RabbetTensor* const*)y->data)[1]->data;
   CHECK(strcmp(last[0], "word") == 0 && strcmp(last[1], "") == 0);
   rabbet_free_results(twice);
 

@@ -125,7 +125,8 @@ def test_a_pipeline_of_sends_and_receives():
 def test_a_ring_in_which_all_send_first():
     nodes = """
         a = rabbet.Send(x, after)  minus = Neg(x)  b = rabbet.Send(minus, after)  shape = Shape(x)
-        first = rabbet.Receive(shape, before)  second = rabbet.Receive(shape, before)  y = Sub(first, second)"""
+        first = rabbet.Receive(shape, before)  second = rabbet.Receive(shape, before)
+        y = Sub(first, second)"""
     model = model_of(nodes, "float[] x, int64 before, int64 after")
     before, after = np.array((RANK - 1) % COUNT), np.array((RANK + 1) % COUNT)
     for shape in [(2, 3), (400, 500)]:
