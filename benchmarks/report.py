@@ -130,6 +130,8 @@ def _notes(results: list[Result], settings: Settings) -> str:
 def _duration(seconds: float | None) -> str:
     if seconds is None:
         return _NOTHING
+    if seconds < 0:
+        return "below 0"
     scale, unit = (1, "s") if seconds >= 0.9995 else (1e3, "ms") if seconds >= 0.9995e-3 else (1e6, "us")
     return f"{seconds * scale:.3g} {unit}"
 

@@ -4,6 +4,7 @@
 
 #include "base/algorithm.hpp"
 #include "codegen/compile.hpp"
+#include "jit/image.hpp"
 #include "runtime/team.hpp"
 
 namespace rabbet::jit {
@@ -32,33 +33,58 @@ std::vector<Hand> deal_evenly(Hand functions, int threads) {
   return hands;
 }
 
-}  // namespace
-
-std::string ObjectCompiler::routine(const loop::Function& function, const Platform& platform) {
-  const std::pair key(platform.name, function.name);
-  if (const std::scoped_lock lock(mutex_); routines_.contains(key)) return routines_[key];
-  std::string object = codegen::compile_object(Hand{&function}, platform);
-  const std::scoped_lock lock(mutex_);
-  return routines_[key] = std::move(object);
-}
-
-Objects ObjectCompiler::compile(const std::map<std::string, loop::Function>& functions,
-                                const Platform& platform, int threads) {
-  std::set<std::string> called;
-  for (const auto& [name, function] : functions) {
-    for (const loop::Instruction& instruction : function.instructions) called.insert(instruction.callee);
+/// Each routine has an object to itself. So has the guard beside many kernels, which can then be used again.
+std::vector<Hand> deal(const std::map<std::string, const loop::Function*>& wanted, int threads) {
+  constexpr std::size_t many_kernels = 16;
+  std::set<std::string> alone{wanted.size() > many_kernels ? Image::guard_name : ""};
+  for (const auto& [name, function] : wanted) {
+    for (const loop::Instruction& instruction : function->instructions) alone.insert(instruction.callee);
   }
   Hand kernels;
-  Hand routines;
-  for (const auto& [name, function] : functions)
-    (called.contains(name) ? routines : kernels).push_back(&function);
+  std::vector<Hand> singles;
+  for (const auto& [name, function] : wanted)
+    (alone.contains(name) ? singles.emplace_back() : kernels).push_back(function);
+  std::vector<Hand> hands = deal_evenly(std::move(kernels), threads);
+  append(hands, singles);
+  return hands;
+}
 
-  const std::vector<Hand> hands = deal_evenly(std::move(kernels), threads);
-  Objects objects(hands.size() + routines.size());
-  runtime::run_jobs(static_cast<int>(objects.size()), threads, [&](std::size_t i) {
-    objects[i] = i < hands.size() ? codegen::compile_object(hands[i], platform)
-                                  : routine(*routines[i - hands.size()], platform);
+}  // namespace
+
+Objects ObjectCompiler::reuse(std::map<std::string, const loop::Function*>& wanted,
+                              const Platform& platform) {
+  const std::scoped_lock lock(mutex_);
+  Objects objects;
+  for (auto kept = kept_.begin(); kept != kept_.end(); ++kept) {
+    const auto is_wanted = [&](const std::string& name) { return wanted.contains(name); };
+    if (kept->platform != platform.name || !std::ranges::all_of(kept->names, is_wanted)) continue;
+    for (const std::string& name : kept->names) wanted.erase(name);
+    objects.push_back(kept->object);
+    std::rotate(kept_.begin(), kept, kept + 1);
+  }
+  return objects;
+}
+
+void ObjectCompiler::keep(Kept kept) {
+  constexpr std::size_t most_kept = 24;
+  if (contains(kept.names, Image::guard_name)) return;
+  const std::scoped_lock lock(mutex_);
+  kept_.push_front(std::move(kept));
+  if (kept_.size() > most_kept) kept_.pop_back();
+}
+
+Objects ObjectCompiler::compile(const Functions& functions, const Platform& platform, int threads) {
+  std::map<std::string, const loop::Function*> wanted;
+  for (const auto& [name, function] : functions) wanted[name] = &function;
+  const Objects reused = reuse(wanted, platform);
+
+  const std::vector<Hand> hands = deal(wanted, threads);
+  Objects objects(hands.size());
+  runtime::run_jobs(static_cast<int>(hands.size()), threads, [&](int i) {
+    objects[i] = codegen::compile_object(hands[i], platform);
+    keep({platform.name, map_to_vector(hands[i], &loop::Function::name), objects[i]});
   });
+  append(objects, reused);
   return objects;
 }
 
