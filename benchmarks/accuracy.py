@@ -57,7 +57,7 @@ def check(workload: Workload, run: Run, seed: int) -> Accuracy:
         return Accuracy(error, workload.tolerance)
     # The model may amplify rounding. An f64 run is slow, so only the worst call gets one.
     feed, expected = max(calls, key=lambda call: relative_error([(run(call[0]), call[1])]))
-    exact = run_in_f64(workload.model(), feed)
+    exact = run_in_f64((workload.unquantised or workload.model)(), feed)
     ratio = relative_error([(run(feed), exact)]) / relative_error([(expected, exact)])
     return Accuracy(error, workload.tolerance, ratio)
 

@@ -51,7 +51,12 @@ def _converted(
     source = WORKLOADS[name]
     model = partial(models.cached, f"{name}-{suffix}.onnx", partial(_quietly, convert, source))
     return dataclasses.replace(
-        source, name=f"{name}-{suffix}", model=model, least_speedup=1, tolerance=tolerance
+        source,
+        name=f"{name}-{suffix}",
+        model=model,
+        least_speedup=1,
+        tolerance=tolerance,
+        unquantised=source.model,
     )
 
 

@@ -29,6 +29,9 @@ class Workload:
     tolerance: float = 1e-4
     """For the largest difference from ONNX Runtime in f32, as a share of the largest value."""
 
+    unquantised: Callable[[], Path] | None = None
+    """The model to run in f64, where this one cannot be."""
+
     def stream(self, seed: int, index: int = 0) -> Iterator[Tensors]:
         return self.draw(np.random.default_rng([seed, index]))
 

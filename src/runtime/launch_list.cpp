@@ -34,6 +34,17 @@ std::int64_t tile_of(std::int64_t count, double cycles) {
 /// What each thread has of a slot of scratch.
 enum class Sharing : std::uint8_t { Common, OwnRows, OwnCopy };
 
+/// The call before has pushed the executable out of the cache, and planning would wait for it piece by piece.
+void prefetch(const Executable& executable) {
+  for (const Chain& chain : executable.chains) {
+    __builtin_prefetch(chain.scratch_row_bytes.data());
+    for (const Call& call : chain.calls) {
+      __builtin_prefetch(call.parameters.data());
+      for (const Operand& operand : call.operands) __builtin_prefetch(&operand);
+    }
+  }
+}
+
 class Planner {
  public:
   Planner(LaunchList& list, const Runnable& runnable, std::size_t input_count, const Machine& machine)
@@ -234,6 +245,7 @@ void LaunchList::plan(const Runnable& runnable, std::span<const std::int64_t> sy
   outputs.clear();
   most_pointers = 0;
   threads = 1;
+  prefetch(*runnable.executable);
   runnable.executable->tape.evaluate(symbols, values);
   Planner(*this, runnable, input_count, machine).run();
 }
