@@ -16,6 +16,8 @@ using Found = std::optional<Scalar>;
 constexpr int max_steps = 4096;
 constexpr int max_depth = 256;
 constexpr std::int64_t max_reduced = 64;
+/// Sizes get multiplied, and the terms of a sum with them.
+constexpr std::size_t max_summands = 8;
 
 constexpr std::int64_t max_elements = 1 << 16;
 
@@ -180,6 +182,8 @@ class Evaluator {
       const Found next = at(node.operands[0], full);
       if (!next) return std::nullopt;
       total = offset == 0 ? next : apply(reduce.op, node.dtype, node.dtype, std::array{*total, *next});
+      const Expr* sum = total ? std::get_if<Expr>(&*total) : nullptr;
+      if (sum != nullptr && sum->monomials().size() > max_summands) return std::nullopt;
     }
     return total;
   }

@@ -143,3 +143,13 @@ def test_a_split_in_four_compiles_once_for_every_length():
     for size in range(12, 60):
         checked(x=noise(size))
     assert checked.counts("compiles") == (1,)
+
+
+def test_the_count_of_a_short_mask_is_no_sum_of_its_elements():
+    """As a size, such a sum would have 64^3 terms in these products, and the compile would not end."""
+    model = load("""g (float[64, 3] x, bool[64] mask) => (float[] y) {
+        kept = Compress <axis = 0> (x, mask)  turned = Transpose(kept)
+        pairs = MatMul(kept, turned)  y = MatMul(pairs, pairs) }""")
+    x, mask = np.ones((64, 3), "float32"), np.arange(64) % 3 == 0
+    np.testing.assert_array_equal(model.run({"x": x, "mask": mask})["y"], np.full((22, 22), 9 * 22))
+    assert model.stats()["slices"] == 2
