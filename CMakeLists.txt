@@ -7,7 +7,6 @@ option(RABBET_TESTS "Build the C++ tests and benchmarks" OFF)
 option(RABBET_FUZZERS "Link the fuzz targets among the tests with libFuzzer, which needs Clang" OFF)
 option(RABBET_SHARED_LLVM "Link LLVM's shared library, in place of its archives" OFF)
 set(RABBET_LIBRARY_FOLDER lib CACHE STRING "Where the libraries are installed, within the prefix")
-set(RABBET_LLVM_TARGETS X86)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -19,6 +18,14 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 # Designated initialisers leave fields at their defaults on purpose. GCC 12 reports overlaps that cannot
 # happen in std::string's operator+ (its bug 105329).
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  add_compile_options(-ffp-contract=off) # Constants fold as on x86-64, which has no FMA in its baseline.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    add_compile_definitions(_Float16=__fp16) # Its C++ has the type only under Arm's name.
+  endif()
+else()
+  set(widest_baseline -mavx2)
+endif()
 add_link_options(-Wl,--build-id=sha1) # The disk cache tells builds apart by it.
 add_link_options(-Wl,--as-needed,--gc-sections)
 
@@ -48,7 +55,7 @@ rabbet_layer(runtime rabbet_schedule rabbet_packages Threads::Threads)
 rabbet_layer(jit rabbet_distributed rabbet_passes rabbet_codegen rabbet_runtime)
 rabbet_layer(api rabbet_jit rabbet_onnx)
 
-set_source_files_properties(src/base/digest_bytes.cpp PROPERTIES COMPILE_OPTIONS "-O3;-mavx2")
+set_source_files_properties(src/base/digest_bytes.cpp PROPERTIES COMPILE_OPTIONS "-O3;${widest_baseline}")
 set_source_files_properties(src/base/limits.cpp PROPERTIES COMPILE_OPTIONS "-O2;-ffp-contract=fast")
 
 # Clang's check of an indirect call reads the bytes before the function, and generated code may start a page.

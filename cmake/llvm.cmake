@@ -10,7 +10,6 @@ if(RABBET_SHARED_LLVM)
   target_link_libraries(rabbet::llvm INTERFACE LLVM)
 else()
   # A copy of our own, cut down to what is called, takes less memory and shares no state with another in the process.
-  list(TRANSFORM RABBET_LLVM_TARGETS APPEND CodeGen OUTPUT_VARIABLE generators)
-  llvm_map_components_to_libnames(libraries OrcJIT ${generators})
+  llvm_map_components_to_libnames(libraries OrcJIT ${LLVM_NATIVE_ARCH}CodeGen)
   target_link_libraries(rabbet::llvm INTERFACE ${libraries})
 endif()

@@ -12,29 +12,40 @@
 namespace rabbet {
 namespace {
 
-using Narrow = float __attribute__((vector_size(32)));
-using Wide = float __attribute__((vector_size(64)));
-
-/// Returns the operations done. Twelve chains cover the latency of two units and fit in AVX2's registers.
-template <class Vector>
+/// Returns the operations done. The chains must cover the latency of all units, and fit in the registers.
+template <class Vector, int Chains>
 [[gnu::always_inline]] inline double multiply_add() {
   constexpr int steps = 100'000;
   volatile float unknown = 0.5F;
-  std::array<Vector, 12> chains{};
+  std::array<Vector, Chains> chains{};
   for (Vector& chain : chains) chain += unknown;
   const Vector half = Vector{} + unknown;
   for (int step = 0; step < steps; ++step) {
-#pragma GCC unroll 12
+#pragma GCC unroll 24
     for (Vector& chain : chains) chain = chain * half + half;
   }
-#pragma GCC unroll 12
+#pragma GCC unroll 24
   for (const Vector& chain : chains) [[maybe_unused]]
     const volatile Vector used = chain;
   return 2.0 * steps * sizeof(chains) / sizeof(float);
 }
 
-[[gnu::target("avx2,fma")]] double multiply_add_narrow() { return multiply_add<Narrow>(); }
-[[gnu::target("avx512f")]] double multiply_add_wide() { return multiply_add<Wide>(); }
+#ifdef __aarch64__
+using Neon = float __attribute__((vector_size(16)));
+
+auto multiply_add_for(const Platform&) { return multiply_add<Neon, 24>; }
+#else
+using Narrow = float __attribute__((vector_size(32)));
+using Wide = float __attribute__((vector_size(64)));
+
+[[gnu::target("avx2,fma")]] double multiply_add_narrow() { return multiply_add<Narrow, 12>(); }
+[[gnu::target("avx512f")]] double multiply_add_wide() { return multiply_add<Wide, 12>(); }
+
+auto multiply_add_for(const Platform& platform) {
+  return platform.vector_bytes == sizeof(Wide) && platform.runs_here() ? multiply_add_wide
+                                                                       : multiply_add_narrow;
+}
+#endif
 
 struct alignas(64) Line {
   std::int64_t first = 1;
@@ -89,8 +100,7 @@ double rate(int threads, const auto& make_task) {
 }  // namespace
 
 double measure_peak(const Platform& platform, int threads) {
-  const bool is_wide = platform.vector_bytes == sizeof(Wide) && platform.runs_here();
-  return rate(threads, [&] { return is_wide ? multiply_add_wide : multiply_add_narrow; });
+  return rate(threads, [&] { return multiply_add_for(platform); });
 }
 
 double measure_bandwidth(std::int64_t bytes, int threads) {

@@ -1,6 +1,7 @@
 #include "base/platform.hpp"
 
 #include <sched.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 #include <filesystem>
@@ -11,6 +12,32 @@
 
 namespace rabbet {
 namespace {
+
+constexpr const char* linux_x86 = "x86_64-unknown-linux-gnu";
+constexpr const char* linux_arm = "aarch64-unknown-linux-gnu";
+
+#ifdef __aarch64__
+bool has_instructions_of(const Platform& platform) {
+  return platform.llvm_triple == linux_arm &&
+         (!platform.has_byte_dots || (getauxval(AT_HWCAP2) & HWCAP2_I8MM) != 0);
+}
+
+bool has_spare_adders() { return false; }
+#else
+bool has_instructions_of(const Platform& platform) {
+  if (platform.llvm_triple != linux_x86) return false;
+  if (platform.vector_bytes == 32) {
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+           __builtin_cpu_supports("bmi2") && (!platform.has_byte_dots || __builtin_cpu_supports("avxvnni"));
+  }
+  return __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") &&
+         __builtin_cpu_supports("avx512dq") &&
+         (!platform.has_byte_dots || __builtin_cpu_supports("avx512vnni")) &&
+         (!platform.has_bf16_dots || __builtin_cpu_supports("avx512bf16"));
+}
+
+bool has_spare_adders() { return __builtin_cpu_is("amd"); }
+#endif
 
 /// The least quota, in CPUs, of a cgroup and those above it. Version 1 keeps the period in a file of its own.
 std::int64_t quota_of(const std::filesystem::path& mount, std::filesystem::path group, std::int64_t least) {
@@ -30,32 +57,25 @@ std::int64_t quota_of(const std::filesystem::path& mount, std::filesystem::path 
 }  // namespace
 
 Platform Platform::named(std::string_view name) {
-  const std::string linux_x86 = "x86_64-unknown-linux-gnu";
-  const std::array<Platform, 6> best_first{{
+  const std::array<Platform, 8> best_first{{
       {"avx512-amd", linux_x86, "x86-64-v4", "+avx512vnni,+avx512bf16", 64, 32, true, true, true},
       {"avx512-bf16", linux_x86, "x86-64-v4", "+avx512vnni,+avx512bf16", 64, 32, true, true},
       {"avx512-vnni", linux_x86, "x86-64-v4", "+avx512vnni", 64, 32, true},
       {"avx512", linux_x86, "x86-64-v4", "", 64, 32},
       {"avx2-vnni", linux_x86, "x86-64-v3", "+avxvnni", 32, 16, true},
       {"avx2", linux_x86, "x86-64-v3", "", 32, 16},
+      {"neon-i8mm", linux_arm, "generic", "+neon,+i8mm", 16, 32, true},
+      {"neon", linux_arm, "generic", "+neon", 16, 32},
   }};
   for (const Platform& platform : best_first) {
-    const bool suits = platform.runs_here() && (!platform.has_spare_adders || __builtin_cpu_is("amd"));
+    const bool suits = platform.runs_here() && (!platform.has_spare_adders || rabbet::has_spare_adders());
     if (name.empty() ? suits : name == platform.name) return platform;
   }
   if (name.empty()) unsupported("a processor without AVX2");
   invalid_input("unknown target '{}': expected one of {}", name, join(best_first, ", ", &Platform::name));
 }
 
-bool Platform::runs_here() const {
-  if (vector_bytes == 32) {
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-           __builtin_cpu_supports("bmi2") && (!has_byte_dots || __builtin_cpu_supports("avxvnni"));
-  }
-  return __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") &&
-         __builtin_cpu_supports("avx512dq") && (!has_byte_dots || __builtin_cpu_supports("avx512vnni")) &&
-         (!has_bf16_dots || __builtin_cpu_supports("avx512bf16"));
-}
+bool Platform::runs_here() const { return has_instructions_of(*this); }
 
 std::int64_t private_cache_bytes() {
   static const std::int64_t bytes = std::max<std::int64_t>(sysconf(_SC_LEVEL2_CACHE_SIZE), 256 << 10);

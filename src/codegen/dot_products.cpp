@@ -1,5 +1,6 @@
 #include "codegen/dot_products.hpp"
 
+#include <llvm/IR/IntrinsicsAArch64.h>
 #include <llvm/IR/IntrinsicsX86.h>
 
 namespace rabbet::codegen {
@@ -16,7 +17,7 @@ Value* call(IRBuilder& builder, intrinsic::ID id, std::vector<Value*> arguments)
   return builder.CreateIntrinsic(type->getReturnType(), id, arguments);
 }
 
-/// For running, on this machine, what is compiled for another.
+/// NEON's way with 16-bit parts, and any machine's with what is compiled for another.
 Value* part_by_part(IRBuilder& builder, DType part, Value* a, Value* b, Value* sum) {
   const std::int64_t bits = 8 * size_of(part);
   for (std::int64_t above = 0; above < 32; above += bits) {
@@ -34,6 +35,30 @@ Value* part_by_part(IRBuilder& builder, DType part, Value* a, Value* b, Value* s
   return sum;
 }
 
+/// Null where the platform has no instruction for it.
+Value* on_x86(IRBuilder& builder, const Platform& platform, DType part, Value* a, Value* b, Value* sum) {
+  const bool is_wide = platform.vector_bytes == 64;
+  if (part == DType::I16) {
+    return builder.CreateAdd(
+        sum,
+        call(builder, is_wide ? intrinsic::x86_avx512_pmaddw_d_512 : intrinsic::x86_avx2_pmadd_wd, {a, b}));
+  }
+  if (part == DType::I8 && platform.has_byte_dots) {
+    return call(builder, is_wide ? intrinsic::x86_avx512_vpdpbusd_512 : intrinsic::x86_avx512_vpdpbusd_256,
+                {sum, a, b});
+  }
+  if (part == DType::BF16 && platform.has_bf16_dots)
+    return call(builder, intrinsic::x86_avx512bf16_dpbf16ps_512, {sum, a, b});
+  return nullptr;
+}
+
+Value* on_arm(IRBuilder& builder, const Platform& platform, DType part, Value* a, Value* b, Value* sum) {
+  if (part != DType::I8 || !platform.has_byte_dots) return nullptr;
+  llvm::Type* bytes = llvm_type(builder, {DType::I8, 16});
+  return builder.CreateIntrinsic(sum->getType(), intrinsic::aarch64_neon_usdot,
+                                 {sum, builder.CreateBitCast(a, bytes), builder.CreateBitCast(b, bytes)});
+}
+
 }  // namespace
 
 Value* dot_add(IRBuilder& builder, const Platform& platform, loop::Type type, DType part,
@@ -41,19 +66,9 @@ Value* dot_add(IRBuilder& builder, const Platform& platform, loop::Type type, DT
   Value* a = operands[0];
   Value* b = operands[1];
   Value* sum = operands[2];
-  const bool is_wide = type.lanes == 16;
   if (type.lanes == platform.vector_bytes / 4) {
-    if (part == DType::I16) {
-      return builder.CreateAdd(
-          sum,
-          call(builder, is_wide ? intrinsic::x86_avx512_pmaddw_d_512 : intrinsic::x86_avx2_pmadd_wd, {a, b}));
-    }
-    if (part == DType::I8 && platform.has_byte_dots) {
-      return call(builder, is_wide ? intrinsic::x86_avx512_vpdpbusd_512 : intrinsic::x86_avx512_vpdpbusd_256,
-                  {sum, a, b});
-    }
-    if (part == DType::BF16 && platform.has_bf16_dots)
-      return call(builder, intrinsic::x86_avx512bf16_dpbf16ps_512, {sum, a, b});
+    const auto at_once = platform.llvm_triple.starts_with("aarch64") ? on_arm : on_x86;
+    if (Value* result = at_once(builder, platform, part, a, b, sum)) return result;
   }
   return part_by_part(builder, part, a, b, sum);
 }

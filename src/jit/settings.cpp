@@ -22,6 +22,16 @@ int choose_threads(int threads) {
   return threads == 0 ? available_cpus() : threads;
 }
 
+/// Code for another architecture would serve nobody: a cache is read only by the build that wrote it.
+Platform choose_platform(const std::string& option) {
+  Platform target = Platform::named(option.empty() ? environment("RABBET_TARGET").value_or("") : option);
+  if (!target.runs_here() && target.llvm_triple != Platform::named("").llvm_triple) {
+    unsupported("the target '{}' on this machine: it needs a build of Rabbet for {}", target.name,
+                target.llvm_triple.substr(0, target.llvm_triple.find('-')));
+  }
+  return target;
+}
+
 }  // namespace
 
 std::filesystem::path choose_cache_dir(const std::optional<std::filesystem::path>& option) {
@@ -40,8 +50,7 @@ std::filesystem::path choose_cache_dir(const std::optional<std::filesystem::path
 
 Settings::Settings(const Options& given)
     : options(given),
-      platform(
-          Platform::named(given.target.empty() ? environment("RABBET_TARGET").value_or("") : given.target)),
+      platform(choose_platform(given.target)),
       threads(choose_threads(given.threads)),
       rounds_to_bf16(given.precision == "bf16"),
       cache_dir(choose_cache_dir(given.cache_dir)),

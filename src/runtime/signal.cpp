@@ -1,12 +1,13 @@
 #include "runtime/signal.hpp"
 
-#include <immintrin.h>
 #include <linux/futex.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <climits>
 #include <optional>
+
+#include "base/processor.hpp"
 
 namespace rabbet::runtime {
 namespace {
@@ -28,7 +29,7 @@ bool Signal::spin_until(std::uint32_t target, std::chrono::microseconds patience
   using Clock = std::chrono::steady_clock;
   std::optional<Clock::time_point> deadline;
   for (int spins = 1; is_short_of(read(), target); ++spins) {
-    _mm_pause();
+    relax_processor();
     if (spins % 64 != 0) continue;
     if (!deadline) deadline = Clock::now() + patience;
     if (Clock::now() > *deadline) return false;

@@ -1,9 +1,9 @@
 #include "runtime/team.hpp"
 
-#include <immintrin.h>
 #include <pthread.h>
 
 #include <algorithm>
+#include <cfenv>
 #include <deque>
 #include <system_error>
 #include <thread>
@@ -36,7 +36,7 @@ class Team {
     const bool is_staffed = grow_to(threads);
     if (is_staffed) {
       work_ = &work;
-      float_mode_ = _mm_getcsr();
+      fegetmode(&float_mode_);
       std::uint32_t all_left = left_.read();
       for (int i = 0; i < threads - 1; ++i) {
         helpers_[i].is_invited = true;
@@ -70,7 +70,7 @@ class Team {
       helper.start.wait_until(seen + 1);
       seen = helper.start.read();
       if (!helper.is_invited.exchange(false)) continue;
-      _mm_setcsr(float_mode_);
+      fesetmode(&float_mode_);
       (*work_)(thread);
       left_.raise();
     }
@@ -80,7 +80,7 @@ class Team {
   std::deque<Helper> helpers_;
   const std::function<void(int)>* work_ = nullptr;
   /// The caller's. Were it alone to flush denormals, results would depend on who computed what.
-  unsigned float_mode_ = 0;
+  femode_t float_mode_{};
   Signal left_;
 };
 
