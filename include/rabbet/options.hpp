@@ -26,7 +26,7 @@ struct Options {
   /// off.
   std::optional<std::filesystem::path> cache_dir;
 
-  /// Past either bound, the variants with the fewest recent hits leave memory. Pinned ones never do.
+  /// For each slice, and for the model. Past either, the unpinned variants with the fewest recent hits leave.
   std::int64_t max_variants = 256;
   std::int64_t max_code_bytes = std::int64_t{256} << 20;
 

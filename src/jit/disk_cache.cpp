@@ -14,9 +14,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A write this large has the cache's size checked. Of the smaller ones, only one in `prune_odds` does.
+/// A write this large has the cache's size checked. Of the smaller ones, one in `prune_odds` does at first,
+/// and fewer as the files to count grow.
 constexpr std::size_t large_write = 1 << 20;
 constexpr std::uint64_t prune_odds = 64;
+/// A folder of more files than this is not listed again for every look-up.
+constexpr std::size_t files_listed_per_look_up = 64;
 
 std::span<const std::byte> bytes_of(const std::string& text) { return std::as_bytes(std::span(text)); }
 
@@ -49,11 +52,20 @@ std::shared_ptr<DiskCache> DiskCache::open(const GraphIndex& graph, const Settin
 
 fs::path DiskCache::path_of(const Digest& pack) const { return folder_ / (to_hex(pack) + weights_suffix); }
 
-std::unique_ptr<CompiledSlice> DiskCache::load(const Digest& point, std::span<const Tensor> inputs,
-                                               WeightStore& store) const {
+std::span<const fs::path> DiskCache::entries_of(const Digest& point) {
+  if (++look_ups_since_listing_ * files_listed_per_look_up >= listing_.size()) {
+    listing_ = files_in(folder_);
+    look_ups_since_listing_ = 0;
+  }
   const std::string prefix = to_hex(point);
-  for (const fs::path& path : files_in(folder_)) {
-    if (!path.filename().string().starts_with(prefix)) continue;
+  return std::ranges::equal_range(listing_, prefix, {}, [&](const fs::path& path) {
+    return path.filename().string().substr(0, prefix.size());
+  });
+}
+
+std::unique_ptr<CompiledSlice> DiskCache::load(const Digest& point, std::span<const Tensor> inputs,
+                                               WeightStore& store) {
+  for (const fs::path& path : entries_of(point)) {
     const auto file = read_cache_file(path);
     if (!file) continue;
     Image image = deserialize(file->contents);
@@ -106,7 +118,7 @@ void DiskCache::flush() const {
   if (has_failed_) invalid_input("{}", first_failure_);
 }
 
-void DiskCache::write(const Digest& point, const CompiledSlice& slice) const {
+void DiskCache::write(const Digest& point, const CompiledSlice& slice) {
   std::size_t written = 0;
   const auto write_unless_intact = [&](const fs::path& path, std::span<const std::byte> contents) {
     if (read_cache_file(path)) return;
@@ -120,9 +132,9 @@ void DiskCache::write(const Digest& point, const CompiledSlice& slice) const {
   const Digest guard = digest_of(slice.image().guard.lines(), slice.image().executable.kernels);
   write_cache_file(folder_ / fmt::format("{}-{}{}", to_hex(point), to_hex(guard), variant_suffix),
                    bytes_of(serialize(slice.image())));
-  if (written >= large_write || digest_of(folder_.string(), guard).low % prune_odds == 0) {
+  const std::uint64_t odds = prune_odds + writes_++;
+  if (written >= large_write || digest_of(folder_.string(), point, guard).low % odds == 0)
     prune_cache(folder_.parent_path(), default_cache_bytes, folder_);
-  }
 }
 
 }  // namespace rabbet::jit

@@ -107,7 +107,7 @@ std::vector<Tensor> Engine::run_graph(Call& call, ExecutionPoint& start, std::sp
     if (call.pins) variants_.pin(*point, variant);
     if (variant.hits.fetch_add(1, std::memory_order_relaxed) % hits_between_ageings ==
         hits_between_ageings - 1)
-      variants_.age();
+      variants_.age(*point);
 
     std::vector<Tensor> outputs;
     runtime::Timeline* timeline = call.timed == nullptr ? nullptr : &call.timed->timeline;

@@ -18,6 +18,18 @@ bool is_random(const graph::Node& node) {
          contains(std::array{"Bernoulli", "Multinomial", "Dropout"}, node.op_type);
 }
 
+std::vector<const graph::Graph*> graphs_of(const graph::Model& model,
+                                           std::span<const graph::Node* const> nodes) {
+  std::vector<const graph::Graph*> graphs{&model.main};
+  for (const graph::Node* node : nodes) {
+    for (const auto& [name, attribute] : node->attributes) {
+      if (const auto* nested = std::get_if<std::shared_ptr<const graph::Graph>>(&attribute))
+        graphs.push_back(nested->get());
+    }
+  }
+  return graphs;
+}
+
 void refuse_unknown_operators(const graph::Model& model, std::span<const graph::Node* const> nodes,
                               const packages::Resolver& packages) {
   std::set<std::string> unknown;
@@ -45,10 +57,11 @@ GraphIndex::GraphIndex(graph::Model model, packages::Resolver packages)
       packages_(std::move(packages)),
       nodes_(model_.node_count),
       inputs_(model_.node_count),
-      constant_producers_(model_.values.size()) {
+      constant_producers_(model_.values.size()),
+      agendas_by_node_(model_.node_count) {
   const std::vector<const graph::Node*> nodes = graph::all_nodes(model_.main);
   refuse_unknown_operators(model_, nodes, packages_);
-  note_inputs(model_.main);
+
   const auto is_constant = [&](graph::ValueId value) {
     return value == graph::absent || model_.values[value].constant || constant_producers_[value] != nullptr;
   };
@@ -61,6 +74,10 @@ GraphIndex::GraphIndex(graph::Model model, packages::Resolver packages)
       if (output != graph::absent) constant_producers_[output] = node;
     }
   }
+  for (const graph::Graph* graph : graphs_of(model_, nodes)) {
+    note_inputs(*graph);
+    note_agenda(*graph);
+  }
 }
 
 void GraphIndex::blame(std::int32_t node, const Error& error) const {
@@ -70,10 +87,6 @@ void GraphIndex::blame(std::int32_t node, const Error& error) const {
 void GraphIndex::note_inputs(const graph::Graph& graph) {
   std::unordered_map<graph::ValueId, graph::ValueId> shaped_like;
   for (const graph::Node& node : graph.nodes) {
-    for (const auto& [name, attribute] : node.attributes) {
-      if (const auto* nested = std::get_if<std::shared_ptr<const graph::Graph>>(&attribute))
-        note_inputs(**nested);
-    }
     inputs_[node.id] = node.inputs;
     if (!node.domain.empty() || node.inputs.empty() || node.outputs.empty()) continue;
     const auto known = shaped_like.find(node.inputs.front());
@@ -83,25 +96,41 @@ void GraphIndex::note_inputs(const graph::Graph& graph) {
   }
 }
 
-std::vector<Task> GraphIndex::tasks_of(const graph::Graph& graph) const {
+std::vector<graph::ValueId> GraphIndex::passed_captures(const graph::Node& node) const {
+  std::vector<graph::ValueId> captures = node.captures;
+  std::erase_if(captures, [&](graph::ValueId id) { return constant_producer(id) != nullptr; });
+  return captures;
+}
+
+std::vector<graph::ValueId> GraphIndex::needs_of(const graph::Node& node) const {
+  std::vector<graph::ValueId> needs = inputs_of(node);
+  if (runs_on_host(node)) append(needs, passed_captures(node));
+  std::erase(needs, graph::absent);
+  return needs;
+}
+
+void GraphIndex::note_agenda(const graph::Graph& graph) {
   std::unordered_set<graph::ValueId> needed(graph.outputs.begin(), graph.outputs.end());
   const auto is_wanted = [&](graph::ValueId value) {
     return value != graph::absent && needed.contains(value) && constant_producers_[value] == nullptr;
   };
-  std::vector<Task> tasks;
+  std::vector<const graph::Node*> nodes;
   for (const graph::Node& node : std::views::reverse(graph.nodes)) {
     if (std::ranges::none_of(node.outputs, is_wanted)) continue;
-    tasks.push_back({node.id});
+    nodes.push_back(&node);
     needed.insert(inputs_of(node).begin(), inputs_of(node).end());
     needed.insert(node.captures.begin(), node.captures.end());
   }
-  std::ranges::reverse(tasks);
-  return tasks;
+  std::ranges::reverse(nodes);
+  const auto needs = [&](const graph::Node& node) { return needs_of(node); };
+  const Agenda& agenda = agendas_.try_emplace(&graph, nodes, needs).first->second;
+  for (const graph::Node* node : nodes) agendas_by_node_[node->id] = &agenda;
 }
 
 ResumePoint GraphIndex::start_of(const graph::Graph& graph, std::span<const graph::ValueId> captures) const {
-  ResumePoint start{
-      .tasks = tasks_of(graph), .outputs = graph.outputs, .takes_model_inputs = &graph == &model_.main};
+  ResumePoint start{.tasks = agenda_of(graph).first_tasks(),
+                    .outputs = graph.outputs,
+                    .takes_model_inputs = &graph == &model_.main};
   std::vector<graph::ValueId> inputs = graph.inputs;
   append(inputs, captures);
   for (const int position : count_to(inputs.size())) start.live[inputs[position]] = position;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "jit/resume_point.hpp"
+#include "jit/agenda.hpp"
 #include "packages/resolver.hpp"
 
 namespace rabbet::jit {
@@ -35,20 +35,29 @@ class GraphIndex {
   /// that needs it, so that a weight behind a Cast or a Transpose stays a weight.
   const graph::Node* constant_producer(graph::ValueId value) const { return constant_producers_[value]; }
 
-  /// The other nodes that the graph's outputs need.
-  std::vector<Task> tasks_of(const graph::Graph& graph) const;
+  /// The values without which the node cannot start. Those that an If captures wait for its branch.
+  std::vector<graph::ValueId> needs_of(const graph::Node& node) const;
+  /// What a loop's body is handed. It makes the constants that it captures itself.
+  std::vector<graph::ValueId> passed_captures(const graph::Node& node) const;
+  /// The nodes that the graph's outputs need, but for the producers of constants.
+  const Agenda& agenda_of(const graph::Graph& graph) const { return agendas_.at(&graph); }
+  /// Null if the node is on none.
+  const Agenda* agenda_with(std::int32_t node) const { return agendas_by_node_[node]; }
 
   /// The start of a graph whose inputs are its own and then `captures`.
   ResumePoint start_of(const graph::Graph& graph, std::span<const graph::ValueId> captures = {}) const;
 
  private:
   void note_inputs(const graph::Graph& graph);
+  void note_agenda(const graph::Graph& graph);
 
   graph::Model model_;
   packages::Resolver packages_;
   std::vector<const graph::Node*> nodes_;
   std::vector<std::vector<graph::ValueId>> inputs_;
   std::vector<const graph::Node*> constant_producers_;
+  std::unordered_map<const graph::Graph*, Agenda> agendas_;
+  std::vector<const Agenda*> agendas_by_node_;
 };
 
 }  // namespace rabbet::jit

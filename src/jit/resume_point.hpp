@@ -14,9 +14,9 @@
 namespace rabbet::jit {
 
 /// A node still to run. Once an If has chosen its branch, what is left of it is to take that branch's
-/// outputs.
+/// outputs. The Rest is the node and all that follow it on its Agenda.
 struct Task {
-  enum class Part : std::uint8_t { Whole, TakeThen, TakeElse };
+  enum class Part : std::uint8_t { Whole, TakeThen, TakeElse, Rest };
 
   std::int32_t node = 0;
   Part part = Part::Whole;

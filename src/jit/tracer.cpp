@@ -33,11 +33,11 @@ class Tracer {
   Trace run(std::span<const Fixed> fixed) {
     bind_inputs(fixed);
     stack_.push_back({last_task});
-    stack_.insert(stack_.end(), start_.tasks.rbegin(), start_.tasks.rend());
+    do_next(start_.tasks);
     while (!stack_.empty()) {
       const Task task = stack_.back();
       stack_.pop_back();
-      visit(task);
+      task.part == Part::Rest ? unfold(task) : visit(task);
     }
     waiting_.empty() && host_nodes_.empty() ? leave_graph() : leave_slice();
     ir::Program program = builder_.finish(outputs_);
@@ -87,22 +87,21 @@ class Tracer {
     return map_to_vector(ids, [&](ValueId id) { return lookup(id); });
   }
 
-  /// What a loop's body is handed. It makes the constants that it captures itself.
-  std::vector<ValueId> passed_captures(const graph::Node& node) const {
-    std::vector<ValueId> captures = node.captures;
-    std::erase_if(captures, [&](ValueId id) { return graph_.constant_producer(id) != nullptr; });
-    return captures;
+  void do_next(const std::vector<Task>& tasks) { stack_.insert(stack_.end(), tasks.rbegin(), tasks.rend()); }
+
+  void unfold(const Task& rest) {
+    const Agenda& agenda = *graph_.agenda_with(rest.node);
+    const std::vector<Task> tasks = agenda.unfold(rest.node, horizons_[&agenda]);
+    if (tasks.front().part != Part::Rest) return do_next(tasks);
+    waiting_.push_back(rest);
+    unknown_.insert(agenda.last_node().outputs.begin(), agenda.last_node().outputs.end());
   }
 
   /// The values without which the task cannot start.
   std::vector<ValueId> needs_of(const Task& task) const {
     if (task.node == last_task) return start_.outputs;
     const graph::Node& node = graph_.node(task.node);
-    if (task.part != Part::Whole) return branch_of(node, task.part).outputs;
-    std::vector<ValueId> needs = graph_.inputs_of(node);
-    if (runs_on_host(node)) append(needs, passed_captures(node));
-    std::erase(needs, graph::absent);
-    return needs;
+    return task.part == Part::Whole ? graph_.needs_of(node) : branch_of(node, task.part).outputs;
   }
 
   void visit(const Task& task) {
@@ -116,6 +115,8 @@ class Tracer {
     if (task.node == last_task) return;
 
     const graph::Node& node = graph_.node(task.node);
+    if (const Agenda* agenda = graph_.agenda_with(node.id))
+      horizons_[agenda] = std::max(horizons_[agenda], agenda->horizon_after(node.id));
     builder_.set_origin(node.id);
     try {
       trace_node(node, task.part, needs);
@@ -173,9 +174,8 @@ class Tracer {
         assumptions_.expect(operation.integers(condition).front()) ? Part::TakeThen : Part::TakeElse;
     const graph::Graph& branch = branch_of(operation.node(), part);
     if (!branch.inputs.empty()) invalid_model("a branch must not have inputs");
-    const std::vector<Task> tasks = graph_.tasks_of(branch);
     stack_.push_back({operation.node().id, part});
-    stack_.insert(stack_.end(), tasks.rbegin(), tasks.rend());
+    do_next(graph_.agenda_of(branch).first_tasks());
   }
 
   /// Makes the value a result of the slice. Inputs count down from -2 until the number of outputs is known.
@@ -242,8 +242,16 @@ class Tracer {
   }
 
   std::vector<ValueId> still_needed() const {
+    std::vector<ValueId> made = map_to_vector(values_, [](const auto& entry) { return entry.first; });
+    for (const graph::Node* node : host_nodes_) append(made, node->outputs);
     std::vector<ValueId> needed = start_.outputs;
     for (const Task& task : waiting_) {
+      if (task.part == Part::Rest) {
+        std::ranges::copy_if(made, std::back_inserter(needed), [&](ValueId id) {
+          return graph_.agenda_with(task.node)->is_read_from(task.node, id);
+        });
+        continue;
+      }
       append(needed, needs_of(task));
       if (task.part == Part::Whole) append(needed, graph_.node(task.node).captures);
     }
@@ -255,7 +263,7 @@ class Tracer {
   Exit::HostNode call_of(const graph::Node& node) {
     if (!has_body(node)) return {node.id, export_all(node.inputs)};
     const graph::Graph& body = node.subgraph("body");
-    const std::vector<ValueId> captures = passed_captures(node);
+    const std::vector<ValueId> captures = graph_.passed_captures(node);
     Exit::HostNode loop{node.id, export_all(node.inputs), export_all(captures),
                         graph_.start_of(body, captures)};
     loop.fixed.resize(body.inputs.size());  // What a loop carries may change its size at every step.
@@ -270,6 +278,7 @@ class Tracer {
   std::vector<std::string> input_names_;
 
   std::vector<Task> stack_;  ///< The next task is the last.
+  std::unordered_map<const Agenda*, int> horizons_;
   std::unordered_map<ValueId, Value> values_;
   std::unordered_set<ValueId> unknown_;          ///< Not to be had in this slice.
   std::unordered_set<ValueId> must_be_carried_;  ///< Not to be had again by tracing constants.

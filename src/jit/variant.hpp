@@ -52,6 +52,11 @@ struct Variant : std::enable_shared_from_this<Variant> {
   std::vector<Specialization> specializations;
 };
 
+struct Usage {
+  std::int64_t variants = 0;
+  std::int64_t code_bytes = 0;
+};
+
 /// A place where a slice starts.
 class ExecutionPoint {
  public:
@@ -74,6 +79,7 @@ class ExecutionPoint {
 
   // The VariantCache's, under its lock.
   std::vector<std::shared_ptr<Variant>> variants;
+  Usage usage;
   std::deque<std::string> misses;
   bool was_reached = false;
 

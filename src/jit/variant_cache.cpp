@@ -7,6 +7,8 @@
 namespace rabbet::jit {
 namespace {
 
+/// Each takes two of the 65,530 mappings that Linux grants a process.
+constexpr std::int64_t max_variants_in_model = 16'384;
 constexpr std::size_t max_specializations = 4;
 constexpr std::size_t max_misses_kept = 16;
 /// What is left of a variant's priority after each ageing. A miss is a sign that the calls have changed.
@@ -17,11 +19,14 @@ bool goes_before(const std::shared_ptr<Variant>& a, const std::shared_ptr<Varian
   return std::tie(a->pinned, a->priority) > std::tie(b->pinned, b->priority);
 }
 
-void republish(ExecutionPoint& point) {
-  std::ranges::stable_sort(point.variants, goes_before);
-  point.publish(map_to_vector(point.variants, [](const auto& variant) {
-    return ExecutionPoint::Candidate{variant, variant->specializations};
-  }));
+Usage usage_of(const ExecutionPoint& point) {
+  Usage usage{.variants = std::ssize(point.variants)};
+  for (const auto& variant : point.variants) {
+    usage.code_bytes += variant->slice->code_bytes();
+    for (const auto& specialization : variant->specializations)
+      usage.code_bytes += specialization.slice->code_bytes();
+  }
+  return usage;
 }
 
 }  // namespace
@@ -53,9 +58,8 @@ std::shared_ptr<Variant> VariantCache::add(ExecutionPoint& point,
 
   point.was_reached = true;
   point.variants.push_back(variant);
-  update_priorities(retention_after_miss);
-  evict_to_fit(variant.get());
-  republish(point);
+  update_priorities(point, retention_after_miss);
+  fit(point, variant.get());
   return variant;
 }
 
@@ -67,8 +71,7 @@ void VariantCache::add_specialization(ExecutionPoint& point, Variant& variant,
     ++evictions_;
   }
   variant.specializations.insert(variant.specializations.begin(), std::move(specialization));
-  evict_to_fit(&variant);
-  republish(point);
+  fit(point, &variant);
 }
 
 bool VariantCache::is_specialized(const Variant& variant, const std::vector<std::int64_t>& symbols) const {
@@ -87,64 +90,73 @@ void VariantCache::pin(ExecutionPoint& point, Variant& variant) {
   const std::scoped_lock lock(mutex_);
   if (std::exchange(variant.pinned, true)) return;
   intern(point.variants, variant.shared_from_this());  // Another call may have just evicted it.
-  evict_to_fit(nullptr);
-  republish(point);
+  fit(point, nullptr);
 }
 
 void VariantCache::unpin_all() {
   const std::scoped_lock lock(mutex_);
   for (ExecutionPoint& point : points_) {
     for (const auto& variant : point.variants) variant->pinned = false;
-    republish(point);
   }
-  evict_to_fit(nullptr);
+  for (ExecutionPoint& point : points_) fit(point, nullptr);
 }
 
-void VariantCache::age() {
+void VariantCache::age(ExecutionPoint& point) {
   const std::unique_lock lock(mutex_, std::try_to_lock);
-  if (lock) update_priorities(retention_after_hits);
+  if (lock) update_priorities(point, retention_after_hits);
 }
 
-void VariantCache::update_priorities(double retention) {
-  for (ExecutionPoint& point : points_) {
-    for (const auto& variant : point.variants) {
-      const std::int64_t hits = variant->hits.load(std::memory_order_relaxed);
-      variant->priority = variant->priority * retention +
-                          static_cast<double>(hits - std::exchange(variant->hits_counted, hits));
-    }
-    if (!std::ranges::is_sorted(point.variants, goes_before)) republish(point);
+void VariantCache::republish(ExecutionPoint& point) {
+  std::ranges::stable_sort(point.variants, goes_before);
+  point.publish(map_to_vector(point.variants, [](const auto& variant) {
+    return ExecutionPoint::Candidate{variant, variant->specializations};
+  }));
+  const Usage before = std::exchange(point.usage, usage_of(point));
+  usage_.variants += point.usage.variants - before.variants;
+  usage_.code_bytes += point.usage.code_bytes - before.code_bytes;
+}
+
+void VariantCache::update_priorities(ExecutionPoint& point, double retention) {
+  for (const auto& variant : point.variants) {
+    const std::int64_t hits = variant->hits.load(std::memory_order_relaxed);
+    variant->priority = variant->priority * retention +
+                        static_cast<double>(hits - std::exchange(variant->hits_counted, hits));
   }
+  if (!std::ranges::is_sorted(point.variants, goes_before)) republish(point);
 }
 
-VariantCache::Usage VariantCache::usage() const {
-  Usage usage;
-  for (const ExecutionPoint& point : points_) {
-    for (const auto& variant : point.variants) {
-      ++usage.count;
-      usage.bytes += variant->slice->code_bytes();
-      for (const auto& specialization : variant->specializations)
-        usage.bytes += specialization.slice->code_bytes();
+bool VariantCache::evict_coldest(std::span<ExecutionPoint* const> points, const Variant* spared) {
+  ExecutionPoint* home = nullptr;
+  std::shared_ptr<Variant> coldest;
+  for (ExecutionPoint* point : points) {
+    for (const auto& variant : point->variants) {
+      if (variant->pinned || variant.get() == spared || (coldest && !goes_before(coldest, variant))) continue;
+      home = point;
+      coldest = variant;
     }
   }
-  return usage;
+  if (home == nullptr) return false;
+  std::erase(home->variants, coldest);
+  republish(*home);
+  ++evictions_;
+  return true;
 }
 
-void VariantCache::evict_to_fit(const Variant* spared) {
-  for (Usage used = usage(); used.count > max_count_ || used.bytes > max_bytes_; used = usage()) {
-    ExecutionPoint* home = nullptr;
-    std::shared_ptr<Variant> coldest;
-    for (ExecutionPoint& point : points_) {
-      for (const auto& variant : point.variants) {
-        if (variant->pinned || variant.get() == spared || (coldest && !goes_before(coldest, variant)))
-          continue;
-        home = &point;
-        coldest = variant;
-      }
-    }
-    if (home == nullptr) return;
-    std::erase(home->variants, coldest);
-    republish(*home);
-    ++evictions_;
+void VariantCache::fit(ExecutionPoint& point, const Variant* spared) {
+  republish(point);
+  while (point.usage.variants > max_count_ && evict_coldest(std::array{&point}, spared)) {
+  }
+  const auto is_too_large = [&] {
+    return usage_.code_bytes > max_bytes_ || usage_.variants > max_variants_in_model;
+  };
+  if (!is_too_large()) return;
+  std::vector<ExecutionPoint*> all;
+  for (ExecutionPoint& other : points_) {
+    // A point that calls no longer reach has not aged by itself.
+    if (&other != &point) update_priorities(other, retention_after_miss);
+    all.push_back(&other);
+  }
+  while (is_too_large() && evict_coldest(all, spared)) {
   }
 }
 
@@ -153,7 +165,7 @@ void VariantCache::count(Stats& stats) const {
   stats.guard_misses = misses_;
   stats.evictions = evictions_;
   stats.slices = std::ranges::count(points_, true, &ExecutionPoint::was_reached);
-  stats.variants = usage().count;
+  stats.variants = usage_.variants;
 }
 
 void VariantCache::for_each_point(const std::function<void(const ExecutionPoint&)>& visit) const {

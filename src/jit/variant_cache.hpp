@@ -27,7 +27,7 @@ class VariantCache {
   void unpin_all();
 
   /// Lets recent hits count for more than old ones. Calls do this now and then, unless the cache is busy.
-  void age();
+  void age(ExecutionPoint& point);
 
   /// Fills in the counts that it knows.
   void count(Stats& stats) const;
@@ -35,21 +35,20 @@ class VariantCache {
   void for_each_point(const std::function<void(const ExecutionPoint&)>& visit) const;
 
  private:
-  struct Usage {
-    std::int64_t count = 0;
-    std::int64_t bytes = 0;
-  };
-
   ExecutionPoint& find_or_make(const ResumePoint& resume);
-  void update_priorities(double retention);
-  void evict_to_fit(const Variant* spared);
-  Usage usage() const;
+  void republish(ExecutionPoint& point);
+  void update_priorities(ExecutionPoint& point, double retention);
+  /// False if all their variants are pinned or spared.
+  bool evict_coldest(std::span<ExecutionPoint* const> points, const Variant* spared);
+  /// Republishes a point that has grown, and evicts until it and the model are within their bounds.
+  void fit(ExecutionPoint& point, const Variant* spared);
 
-  std::int64_t max_count_;
+  std::int64_t max_count_;  ///< For each point, so that no number of slices makes a call evict its own code.
   std::int64_t max_bytes_;
   mutable runtime::ForkSafeMutex mutex_{runtime::ForkSafeMutex::Rank::VariantCache};
   std::deque<ExecutionPoint> points_;
   std::unordered_map<Digest, ExecutionPoint*> points_by_key_;
+  Usage usage_;
   std::int64_t misses_ = 0;
   std::int64_t evictions_ = 0;
 };

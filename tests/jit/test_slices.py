@@ -153,3 +153,42 @@ def test_the_count_of_a_short_mask_is_no_sum_of_its_elements():
     x, mask = np.ones((64, 3), "float32"), np.arange(64) % 3 == 0
     np.testing.assert_array_equal(model.run({"x": x, "mask": mask})["y"], np.full((22, 22), 9 * 22))
     assert model.stats()["slices"] == 2
+
+
+def cuts_in_a_row(count):
+    step = "m{i} = Greater(x{i}, nil)  k{i} = Compress(x{i}, m{i})  x{next} = Add(k{i}, half) "
+    nodes = "".join(step.format(i=i, next=i + 1) for i in range(count))
+    return f"g (float[n] x0) => (float[] x{count}) <float nil = {{0}}, float half = {{0.5}}> {{ {nodes} }}"
+
+
+def test_what_is_kept_of_a_slice_does_not_grow_with_the_nodes_after_it(cache):
+    def largest_entry(count):
+        model = load(cuts_in_a_row(count), cache_dir=cache / str(count))
+        assert model.run({"x0": np.float32([1, -1])})[f"x{count}"].tolist() == [1 + count / 2]
+        model.wait()
+        return max(entry.stat().st_size for entry in cache.glob(f"{count}/*/*.variant"))
+
+    assert largest_entry(70) - largest_entry(12) < 100
+
+
+def test_a_call_does_not_evict_its_own_slices():
+    checked = Checked(cuts_in_a_row(5), max_variants=2)
+    for size in (4, 9):
+        checked(x0=noise(size))
+    assert checked.counts("slices", "variants", "evictions") == (6, 6, 0)
+
+
+def test_a_value_lives_through_several_cuts_to_a_branch_that_has_cuts_of_its_own():
+    body = """
+        early = Exp(x)  a = Compress(x, positive)  c = Cos(a)  more = Greater(c, nil)  b = Compress(a, more)
+        total = ReduceSum(b)  some = Greater(total, nil)
+        picked, other = If(some) <
+            then_branch = t () => (float[] r, float[] s) {
+                s = Sin(b)  large = Greater(s, nil)  k = Compress(b, large)  top = ReduceSum(k)
+                r = Add(top, early) },
+            else_branch = e () => (float[] r, float[] s) { r = Neg(x)  s = Abs(x) }>
+        y = Mul(picked, x)
+    """
+    checked = Checked(graph(body, "float[] y, float[] other"))
+    run_on_many_sizes(checked)
+    checked(x=np.float32([-1, -2]))
