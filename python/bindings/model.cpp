@@ -37,7 +37,7 @@ BoundModel::BoundModel(Model model)
       input_names_(interned_names(model_.inputs())),
       output_names_(interned_names(model_.outputs())) {}
 
-auto BoundModel::call_without_gil(nb::handle inputs, const auto& call) const {
+auto BoundModel::call_without_gil(nb::handle inputs, const auto& call, nb::handle check) const {
   const nb::dict arrays = as_dict(inputs);
   const std::vector<TensorInfo>& declared = model_.inputs();
   if (arrays.size() != declared.size() && !leaves_out_only_optionals(arrays)) refuse_names(arrays);
@@ -51,7 +51,7 @@ auto BoundModel::call_without_gil(nb::handle inputs, const auto& call) const {
     if (!array.is_valid() && !leaves_out_only_optionals(arrays)) refuse_names(arrays);
     tensors.push_back(array.is_valid() ? borrow_value(array, declared[i], keepers[i]) : Tensor::nothing());
   }
-  return interruptible([&] { return call(tensors); });
+  return interruptible([&] { return call(tensors); }, check);
 }
 
 void BoundModel::pin(nb::handle inputs) const {
@@ -63,9 +63,9 @@ nb::str BoundModel::profile(nb::handle inputs) const {
       inputs, [&](std::span<const Tensor> tensors) { return to_string(model_.profile(tensors)); }));
 }
 
-nb::dict BoundModel::run(nb::handle inputs) const {
+nb::dict BoundModel::run_checking(nb::handle inputs, nb::handle check) const {
   std::vector<Tensor> results =
-      call_without_gil(inputs, [&](std::span<const Tensor> tensors) { return model_.run(tensors); });
+      call_without_gil(inputs, [&](std::span<const Tensor> tensors) { return model_.run(tensors); }, check);
   nb::dict outputs;
   for (std::size_t i = 0; i < results.size(); ++i)
     outputs[output_names_[i]] = to_numpy(std::move(results[i]));

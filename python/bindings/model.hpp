@@ -15,13 +15,14 @@ class BoundModel {
 
   const Model& model() const { return model_; }
   /// From a mapping of names to arrays, to another. Releases the GIL meanwhile.
-  nanobind::dict run(nanobind::handle inputs) const;
+  nanobind::dict run(nanobind::handle inputs) const { return run_checking(inputs, {}); }
+  nanobind::dict run_checking(nanobind::handle inputs, nanobind::handle check) const;
   void pin(nanobind::handle inputs) const;
   nanobind::str profile(nanobind::handle inputs) const;
 
  private:
   /// Hands `call` the mapping's arrays as tensors, in the model's order.
-  auto call_without_gil(nanobind::handle inputs, const auto& call) const;
+  auto call_without_gil(nanobind::handle inputs, const auto& call, nanobind::handle check = {}) const;
   bool leaves_out_only_optionals(const nanobind::dict& inputs) const;
   [[noreturn]] void refuse_names(const nanobind::dict& inputs) const;
 

@@ -133,6 +133,9 @@ void define(nb::module_& module) {
       .def("run", &BoundModel::run,
            "Maps input names to NumPy or DLPack arrays, which are read in place, and returns the outputs by "
            "name.")
+      .def(
+          "run_checking", &BoundModel::run_checking,
+          "The same, and a long call calls the function about ten times a second, which stops it by raising.")
       .def_prop_ro("inputs", [](const BoundModel& bound) { return describe(bound.model().inputs()); })
       .def_prop_ro("outputs", [](const BoundModel& bound) { return describe(bound.model().outputs()); })
       .def_prop_ro("metadata", metadata_of)

@@ -1,12 +1,15 @@
 """Calls that take too long, or too much: each ends in an error, and the model works afterwards."""
 
 import signal
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import numpy as np
 import pytest
 
 import rabbet
+import rabbet.onnxruntime as ort
 from text_models import load, parse
 
 
@@ -55,6 +58,31 @@ def test_a_signal_handler_that_does_not_raise_lets_the_call_go_on():
     with on_a_timer(lambda *_: answers.append(model.run(count(3))["y"].item())):
         assert model.run(count(500_000))["y"] == 500_000
     assert set(answers) == {3}
+
+
+@pytest.mark.parametrize("steps", [np.array(2**62), [2**62]], ids=["array", "list"])
+def test_onnx_runtimes_terminate_stops_a_call_on_another_thread(steps):
+    session = ort.InferenceSession(parse(COUNT.replace("int64 steps", "int64[] steps")).SerializeToString())
+    options = ort.RunOptions()
+    with ThreadPoolExecutor(1) as pool:
+        call = pool.submit(session.run, None, count(0) | {"steps": steps}, options)
+        while session.model.stats()["slices"] < 2 and not call.done():
+            time.sleep(0.001)
+        options.terminate = True
+        with pytest.raises(ort.errors.Fail, match="terminate"):
+            call.result()
+    options.terminate = False
+    assert session.run(None, count(5), options) == [5]
+
+
+def test_the_exception_of_a_check_stops_the_call():
+    def too_late():
+        raise TimeoutError
+
+    model = load(COUNT)
+    with pytest.raises(TimeoutError):
+        model.run_checking(count(2**62), too_late)
+    assert model.run_checking(count(5), lambda: None)["y"] == 5
 
 
 def chain(length):

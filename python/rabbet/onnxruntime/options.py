@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from enum import IntEnum
 
+from rabbet.onnxruntime.errors import Fail
+
 
 class GraphOptimizationLevel(IntEnum):
     ORT_DISABLE_ALL = 0
@@ -64,8 +66,12 @@ class SessionOptions(_Options):
 @dataclass(eq=False, slots=True)
 class RunOptions(_Options):
     terminate: bool = False
-    """Refuses the calls that start while it is set."""
+    """Stops the calls that have these options, from any thread, and refuses new ones."""
     only_execute_path_to_fetches: bool = False
 
     add_run_config_entry = _Options._add_entry
     get_run_config_entry = _Options._get_entry
+
+    def _check(self) -> None:
+        if self.terminate:
+            raise Fail("the call is stopped because RunOptions.terminate is set")

@@ -112,13 +112,15 @@ class InferenceSession:
         input_feed: Mapping[str, Any],
         run_options: RunOptions | None = None,
     ) -> list[Any]:
-        if run_options is not None and run_options.terminate:
-            raise errors.Fail("the call is refused because RunOptions.terminate is set")
         # A feed of arrays goes straight to the engine, which refuses any other before it computes.
         try:
-            outputs = self.model.run(input_feed)
+            if run_options is None:
+                outputs = self.model.run(input_feed)
+            else:
+                run_options._check()
+                outputs = self.model.run_checking(input_feed, run_options._check)
         except rabbet.Error as error:
-            converted = self._converted(input_feed)
+            converted = isinstance(error, rabbet.InvalidInputError) and self._converted(input_feed)
             if not converted:
                 raise errors.translated(error) from None
         else:
@@ -127,7 +129,7 @@ class InferenceSession:
             except KeyError as name:
                 message = f"the model has no output {name}: expected one of {self._output_names}"
                 raise errors.InvalidArgument(message) from None
-        return self.run(output_names, {**input_feed, **converted})
+        return self.run(output_names, {**input_feed, **converted}, run_options)
 
     def run_with_ort_values(
         self,
