@@ -3,10 +3,21 @@ import os
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 COMMAND = Path(__file__).parents[1] / "build/dev/bin/rabbet"
 _TEST_NUMBERS = itertools.count()
+
+
+def pytest_collectstart():
+    np.random.seed(0)
+
+
+@pytest.fixture(autouse=True)
+def _seed():
+    """A test draws the same numbers, whichever others run."""
+    np.random.seed(0)
 
 
 @pytest.fixture(autouse=True, scope="session")

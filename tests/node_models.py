@@ -24,15 +24,13 @@ def documented_operators():
     }
 
 
-_random = np.random.default_rng(0)
-
-
 def floats(*shape):
-    return _random.uniform(-1, 1, shape).astype("float32")
+    """From NumPy's global generator, which conftest.py seeds for each file and each test."""
+    return np.random.uniform(-1, 1, shape).astype("float32")
 
 
 def integers(low, high, *shape, dtype="int64"):
-    return _random.integers(low, high, shape).astype(dtype)
+    return np.random.randint(low, high, shape).astype(dtype)
 
 
 class Constant:
