@@ -83,7 +83,9 @@ void Model::pin(std::span<const Tensor> inputs) const {
 void Model::unpin_all() const { engine_->unpin_all(); }
 
 Stats Model::stats() const { return engine_->stats(); }
-Explanation Model::explain() const { return engine_->explain(); }
+Explanation Model::explain() const {
+  return translating_errors([&] { return engine_->explain(); });
+}
 Profile Model::profile(std::span<const Tensor> inputs) const {
   return translating_errors([&] { return engine_->profile(one_for_each_input(*engine_, inputs)); });
 }

@@ -150,6 +150,15 @@ def test_a_folder_that_others_can_write_to_is_not_trusted(file, cache, capfd, mo
     assert files_in(cache) == before
 
 
+@pytest.mark.parametrize(("level", "warnings"), [("off", 0), ("warn", 1), ("WARNINGS", 1)])
+def test_only_off_hides_a_warning(file, cache, capfd, monkeypatch, level, warnings):
+    monkeypatch.setenv("RABBET_LOG", level)
+    cache.mkdir()
+    cache.chmod(0o777)
+    served(file)
+    assert capfd.readouterr().err.count("other users") == warnings
+
+
 @pytest.mark.parametrize("suffix", [".variant", ".weights"])
 def test_a_file_that_others_can_write_to_is_not_trusted(file, cache, suffix):
     served(file)
