@@ -178,7 +178,7 @@ Interval range_of(DType dtype) {
   if (dtype == DType::Bool) return {0, 1};
   const std::int64_t high = Interval::infinity >> (64 - (8 * size_of(dtype)));
   if (is_signed_integer(dtype)) return {-high - 1, high};
-  return {0, dtype == DType::U64 ? high : (2 * high) + 1};
+  return {0, high == Interval::infinity ? high : (2 * high) + 1};
 }
 
 std::string to_string(const Number& number) {

@@ -4,6 +4,7 @@ import io
 import subprocess
 import sys
 import warnings
+from copy import deepcopy
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -12,12 +13,41 @@ import numpy as np
 ROOT = Path(__file__).parents[2]
 
 
+def oddities(model):
+    """Copies with inputs of an unusual element type, or with an extreme number in an attribute."""
+    from onnx import TensorProto as Type
+
+    for dtype in [Type.STRING, Type.BOOL, Type.UINT64, Type.INT4, Type.FLOAT8E5M2]:
+        changed = deepcopy(model)
+        first = [value.type.tensor_type.elem_type for value in model.graph.input[:1]]
+        for value in changed.graph.input:
+            if [value.type.tensor_type.elem_type] == first:
+                value.type.tensor_type.elem_type = dtype
+        yield changed
+    for position, attribute in enumerate(model.graph.node[0].attribute):
+        for number in [-(2**63), 2**63 - 1, 2**48, 2**31] * (attribute.HasField("i") or bool(attribute.ints)):
+            changed = deepcopy(model)
+            target = changed.graph.node[0].attribute[position]
+            if target.ints:
+                target.ints[-1] = number
+            else:
+                target.i = number
+            yield changed
+
+
 def onnx():
     from onnx.backend.test.case.node import collect_testcases
 
     with warnings.catch_warnings(action="ignore"):
-        models = [case.model.SerializeToString() for case in collect_testcases()]
-    return [model for model in models if len(model) < 2048]
+        models = [case.model for case in collect_testcases() if case.model.ByteSize() < 2048]
+    kinds = {
+        (node.op_type, len(node.input), *(attribute.name for attribute in node.attribute)): model
+        for model in models
+        if len(model.graph.node) == 1
+        for node in model.graph.node
+    }
+    models += [odd for model in kinds.values() for odd in oddities(model)]
+    return [model.SerializeToString() for model in models]
 
 
 def tensors():

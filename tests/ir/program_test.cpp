@@ -2,9 +2,11 @@
 
 #include <gmock/gmock.h>
 
+#include "base/dtype.hpp"
 #include "ir/compute.hpp"
 #include "ir/elementwise.hpp"
 #include "ir/evaluate.hpp"
+#include "ir/number.hpp"
 #include "ir/views.hpp"
 #include "shape/analysis.hpp"
 
@@ -39,6 +41,12 @@ using Evaluating = Traced;
 TEST_F(Building, EqualNodesAreSharedAndLiteralsFold) {
   EXPECT_EQ((x + x).id(), (x + x).id());
   EXPECT_EQ(literal_of(builder.literal(6, DType::I32) * 7), Number(42));
+}
+
+TEST(Numbers, ZeroFillsATensorOfAnyDtype) {
+  for (const DType dtype : all_dtypes())
+    EXPECT_EQ(convert(0.0, dtype), is_float(dtype) ? Number(0.0) : Number(0)) << name_of(dtype);
+  EXPECT_EQ(range_of(DType::String).high, Interval::infinity);
 }
 
 TEST_F(Building, TheTextFormHasOnlyWhatTheOutputsNeed) {
