@@ -53,7 +53,7 @@ def load(
         cache_dir: Where compiled code is kept between processes, or "" for nowhere. The default is
             RABBET_CACHE_DIR, or else "rabbet" in the user's cache folder.
         target: Such as "avx512" or "avx2". The default is RABBET_TARGET, or else the host's.
-        max_variants: Past this many of one slice, those with the fewest recent hits leave. The default is 256.
+        max_variants: Past this many in a slice, those with the fewest recent hits leave. The default is 256.
         max_code_bytes: The same for the size of all the model's code. The default is 256 MiB.
         specialize: Whether sizes that most calls have are compiled again, in the background, as constants.
         extend_in_place: Whether a KV cache that is fed back grows without a copy, as a read-only view.

@@ -1,15 +1,20 @@
 #include "cli/made_up.hpp"
 
 #include <bit>
-#include <charconv>
 #include <random>
 #include <ranges>
 
 #include "base/error.hpp"
 #include "base/tensor.hpp"
+#include "base/text.hpp"
 
 namespace rabbet::cli {
 namespace {
+
+std::uint16_t nearest_bfloat16(float x) {
+  const auto bits = std::bit_cast<std::uint32_t>(x);
+  return static_cast<std::uint16_t>((bits + 0x7fff + ((bits >> 16) & 1)) >> 16);
+}
 
 /// Takes each element from `next`, which is handed a zero of the type that it is to return.
 Tensor generate(DType dtype, const Dims& shape, auto next) {
@@ -22,9 +27,7 @@ Tensor generate(DType dtype, const Dims& shape, auto next) {
     case DType::F64: fill(0.0, same); break;
     case DType::F32: fill(0.0F, same); break;
     case DType::F16: fill(0.0F, [](float x) { return static_cast<_Float16>(x); }); break;
-    case DType::BF16:
-      fill(0.0F, [](float x) { return static_cast<std::uint16_t>(std::bit_cast<std::uint32_t>(x) >> 16); });
-      break;
+    case DType::BF16: fill(0.0F, nearest_bfloat16); break;
     case DType::I64: fill(std::int64_t{}, same); break;
     case DType::U64: fill(std::uint64_t{}, same); break;
     case DType::I32: fill(std::int32_t{}, same); break;
@@ -60,12 +63,11 @@ Tensor filled(DType dtype, const Dims& shape, std::string_view numbers) {
   if (dtype == DType::String)
     return Tensor::strings(shape, words.size() == 1 ? std::vector(count, words[0]) : words);
   std::size_t position = 0;
-  return generate(dtype, shape, [&](auto number) {
+  return generate(dtype, shape, [&]<class T>(T) {
     const std::string_view word = words[position++ % words.size()];
-    const auto [end, error] = std::from_chars(word.begin(), word.end(), number);
-    if (error != std::errc() || end != word.end())
-      invalid_input("expected a number that {} holds, got '{}'", name_of(dtype), word);
-    return number;
+    const std::optional<T> number = parse_number<T>(word);
+    if (!number) invalid_input("expected a number that {} holds, got '{}'", name_of(dtype), word);
+    return *number;
   });
 }
 

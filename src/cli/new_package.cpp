@@ -3,6 +3,7 @@
 #include <fstream>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "cli/package_commands.hpp"
 
 namespace rabbet::cli {
@@ -20,12 +21,7 @@ constexpr auto files = std::to_array<File>({
 #include "package_template.inc"
 });
 
-std::string with_name(std::string text, const std::string& name) {
-  constexpr std::string_view mark = "@NAME@";
-  for (auto at = text.find(mark); at != std::string::npos; at = text.find(mark, at))
-    text.replace(at, mark.size(), name);
-  return text;
-}
+constexpr std::string_view name_mark = "@NAME@";
 
 /// The name goes into C++, CMake, TOML, Python and ONNX as it is, so it must mean nothing in any of them.
 bool is_plain(std::string_view name) {
@@ -45,9 +41,9 @@ void new_package(const std::string& name) {
   if (!fs::create_directory(name) && !fs::is_empty(name))
     invalid_input("'{}' already exists, and is not empty", name);
   for (const File& file : files) {
-    const fs::path path = fs::path(name) / with_name(file.path, name);
+    const fs::path path = fs::path(name) / replace_all(file.path, name_mark, name);
     fs::create_directories(path.parent_path());
-    if (!(std::ofstream(path) << with_name(file.text, name) << std::flush))
+    if (!(std::ofstream(path) << replace_all(file.text, name_mark, name) << std::flush))
       invalid_input("cannot write '{}'", path.string());
   }
   fmt::print(

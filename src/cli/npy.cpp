@@ -10,6 +10,7 @@
 #include "base/git_lfs.hpp"
 #include "base/mapped_file.hpp"
 #include "base/tensor.hpp"
+#include "base/text.hpp"
 #include "cli/sizes.hpp"
 #include "cli/write_file.hpp"
 
@@ -132,8 +133,7 @@ std::string encode_npy(const Tensor& tensor) {
 Tensor read_npy(const std::filesystem::path& path) {
   try {
     const auto file = std::make_shared<const MappedFile>(path);
-    return decode_npy({reinterpret_cast<const char*>(file->bytes().data()), file->bytes().size()}, file,
-                      path.string());
+    return decode_npy(as_text(file->bytes()), file, path.string());
   } catch (const std::system_error& error) {
     invalid_input("{}: cannot read the file: {}", path.string(), error.code().message());
   }

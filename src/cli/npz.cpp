@@ -9,6 +9,7 @@
 #include "base/error.hpp"
 #include "base/git_lfs.hpp"
 #include "base/memory.hpp"
+#include "base/text.hpp"
 #include "cli/npy.hpp"
 
 namespace rabbet::cli {
@@ -51,8 +52,7 @@ NamedTensor read_member(zip_t* archive, zip_uint64_t index, const std::filesyste
   if (zip_fread(member.get(), bytes.get(), size) != size ||
       zip_fread(member.get(), bytes.get() + size, 1) != 0)
     invalid_input("{}: it is damaged; expected {} bytes that match their checksum", label, size);
-  return {.name = std::string(name),
-          .tensor = decode_npy({reinterpret_cast<const char*>(bytes.get()), entry.size}, bytes, label)};
+  return {.name = std::string(name), .tensor = decode_npy(as_text({bytes.get(), entry.size}), bytes, label)};
 }
 
 /// `bytes` must live until the archive is closed.

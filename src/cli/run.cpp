@@ -1,5 +1,6 @@
 #include "base/error.hpp"
 #include "base/tensor.hpp"
+#include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/npy.hpp"
 #include "cli/npz.hpp"
@@ -8,10 +9,7 @@ namespace rabbet::cli {
 namespace {
 
 std::string for_rank(std::string name, int rank) {
-  constexpr std::string_view mark = "{rank}";
-  for (std::size_t at = name.find(mark); at != std::string::npos; at = name.find(mark))
-    name.replace(at, mark.size(), std::to_string(rank));
-  return name;
+  return replace_all(std::move(name), "{rank}", std::to_string(rank));
 }
 
 }  // namespace

@@ -2,12 +2,12 @@
 
 #include "base/algorithm.hpp"
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "cli/json.hpp"
 #include "cli/made_up.hpp"
 #include "cli/npy.hpp"
 #include "cli/package_commands.hpp"
 #include "cli/sizes.hpp"
-#include "packages/ini.hpp"
 #include "rabbet/tiling_bench.hpp"
 
 namespace rabbet::cli {
@@ -23,7 +23,7 @@ Dims parse_shape(std::string_view text) {
 tiling::Argument parse_argument(const std::string& text) {
   if (text.ends_with(".npy")) return tiling::constant(read_npy(text));
   const std::size_t equals = text.find('=');
-  const std::vector<std::string> parts = packages::split(text.substr(0, equals), ':');
+  const std::vector<std::string> parts = split(text.substr(0, equals), ':');
   if (parts.size() < 2 || parts.size() > 5)
     invalid_input("expected an argument such as float32:8x100, not '{}'", text);
   tiling::Argument argument{tiling::dtype_named(parts[0]), parse_shape(parts[1])};

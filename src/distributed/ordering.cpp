@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "distributed/editing.hpp"
+#include "graph/subgraphs.hpp"
 #include "ops/registry.hpp"
 #include "packages/assignments.hpp"
 #include "packages/collective.hpp"
@@ -45,9 +46,8 @@ class Threader {
 
   bool has_effects(const Node& node) const {
     const auto is_executed = [&](const Node* inner) { return packages_.executor_of(*inner) != nullptr; };
-    return is_executed(&node) || std::ranges::any_of(node.attributes, [&](const auto& attribute) {
-             const auto* subgraph = std::get_if<std::shared_ptr<const Graph>>(&attribute.second);
-             return subgraph != nullptr && std::ranges::any_of(graph::all_nodes(**subgraph), is_executed);
+    return is_executed(&node) || std::ranges::any_of(subgraphs_of(node), [&](const Graph* subgraph) {
+             return std::ranges::any_of(all_nodes(*subgraph), is_executed);
            });
   }
 

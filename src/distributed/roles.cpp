@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "base/algorithm.hpp"
+#include "graph/subgraphs.hpp"
 
 namespace rabbet::distributed {
 namespace {
@@ -87,10 +88,8 @@ std::vector<Reach> find_reaches(const graph::Model& model, std::span<const Node*
   const Reach whole{.is_needed_whole = true};
   spread(model.main.outputs, whole);
   for (const Node* node : nodes) {
-    for (const auto& [name, attribute] : node->attributes) {
-      const auto* subgraph = std::get_if<std::shared_ptr<const graph::Graph>>(&attribute);
-      if (subgraph == nullptr) continue;
-      spread((*subgraph)->outputs, whole);
+    for (const graph::Graph* subgraph : subgraphs_of(*node)) {
+      spread(subgraph->outputs, whole);
       spread(node->inputs, whole);
     }
   }

@@ -1,6 +1,8 @@
 #include "graph/graph.hpp"
 
+#include "base/algorithm.hpp"
 #include "base/error.hpp"
+#include "graph/subgraphs.hpp"
 
 namespace rabbet::graph {
 
@@ -23,12 +25,7 @@ std::vector<const Node*> all_nodes(const Graph& graph) {
   std::vector<const Node*> nodes;
   for (const Node& node : graph.nodes) {
     nodes.push_back(&node);
-    for (const auto& [name, attribute] : node.attributes) {
-      if (const auto* nested = std::get_if<std::shared_ptr<const Graph>>(&attribute)) {
-        const std::vector<const Node*> inner = all_nodes(**nested);
-        nodes.insert(nodes.end(), inner.begin(), inner.end());
-      }
-    }
+    for (const Graph* nested : subgraphs_of(node)) append(nodes, all_nodes(*nested));
   }
   return nodes;
 }

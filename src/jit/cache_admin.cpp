@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
 #include "jit/cache_files.hpp"
 
 namespace rabbet::jit {
@@ -51,8 +52,7 @@ CachedModel describe(const fs::path& folder) {
     model.variants += file.extension() == variant_suffix ? 1 : 0;
   }
   if (const auto label = read_cache_file(folder / label_name)) {
-    const std::string_view text(reinterpret_cast<const char*>(label->contents.data()),
-                                label->contents.size());
+    const std::string_view text = as_text(label->contents);
     model.target = text.substr(0, text.find('\n'));
     model.model = text.substr(text.find('\n') + 1);
   }

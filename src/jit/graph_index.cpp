@@ -7,6 +7,7 @@
 
 #include "base/algorithm.hpp"
 #include "base/error.hpp"
+#include "graph/subgraphs.hpp"
 #include "jit/host_operators.hpp"
 #include "ops/registry.hpp"
 
@@ -16,18 +17,6 @@ namespace {
 bool is_random(const graph::Node& node) {
   return node.op_type.starts_with("Random") ||
          contains(std::array{"Bernoulli", "Multinomial", "Dropout"}, node.op_type);
-}
-
-std::vector<const graph::Graph*> graphs_of(const graph::Model& model,
-                                           std::span<const graph::Node* const> nodes) {
-  std::vector<const graph::Graph*> graphs{&model.main};
-  for (const graph::Node* node : nodes) {
-    for (const auto& [name, attribute] : node->attributes) {
-      if (const auto* nested = std::get_if<std::shared_ptr<const graph::Graph>>(&attribute))
-        graphs.push_back(nested->get());
-    }
-  }
-  return graphs;
 }
 
 void refuse_unknown_operators(const graph::Model& model, std::span<const graph::Node* const> nodes,
@@ -74,7 +63,9 @@ GraphIndex::GraphIndex(graph::Model model, packages::Resolver packages)
       if (output != graph::absent) constant_producers_[output] = node;
     }
   }
-  for (const graph::Graph* graph : graphs_of(model_, nodes)) {
+  std::vector<const graph::Graph*> graphs{&model_.main};
+  for (const graph::Node* node : nodes) append(graphs, subgraphs_of(*node));
+  for (const graph::Graph* graph : graphs) {
     note_inputs(*graph);
     note_agenda(*graph);
   }

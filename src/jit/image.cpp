@@ -7,6 +7,8 @@
 #include <cereal/types/vector.hpp>
 #include <sstream>
 
+#include "base/text.hpp"
+
 // A structured binding must name every field, so a field that is added and not stored does not compile.
 #define RABBET_STORED(Type, ...)                                                           \
   template <class Archive>                                                                 \
@@ -57,7 +59,7 @@ std::string serialize(const Image& image) {
 }
 
 Image deserialize(std::span<const std::byte> bytes) {
-  std::istringstream stream(std::string(reinterpret_cast<const char*>(bytes.data()), bytes.size()));
+  std::istringstream stream{std::string(as_text(bytes))};
   Image image;
   cereal::BinaryInputArchive{stream}(image);
   return image;

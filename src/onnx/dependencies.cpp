@@ -1,6 +1,7 @@
 #include "onnx/dependencies.hpp"
 
 #include "base/error.hpp"
+#include "graph/subgraphs.hpp"
 
 namespace rabbet::onnx {
 
@@ -14,11 +15,9 @@ std::vector<ValueId> find_captures(const graph::Model& model, const Node& node, 
       if (id != graph::absent && id < first && !model.values[id].constant) captures.push_back(id);
     }
   };
-  for (const auto& [name, attribute] : node.attributes) {
-    const auto* subgraph = std::get_if<std::shared_ptr<const graph::Graph>>(&attribute);
-    if (subgraph == nullptr) continue;
-    note((*subgraph)->outputs);
-    for (const Node& inner : (*subgraph)->nodes) {
+  for (const graph::Graph* subgraph : subgraphs_of(node)) {
+    note(subgraph->outputs);
+    for (const Node& inner : subgraph->nodes) {
       note(inner.inputs);
       note(inner.captures);
     }

@@ -1,11 +1,11 @@
 #include "onnx/storage.hpp"
 
-#include <charconv>
 #include <system_error>
 
 #include "base/error.hpp"
 #include "base/git_lfs.hpp"
 #include "base/memory.hpp"
+#include "base/text.hpp"
 #include "onnx/context.hpp"
 
 namespace rabbet::onnx {
@@ -14,11 +14,9 @@ namespace {
 std::optional<std::size_t> number_in(const Entries& entries, std::string_view key) {
   const auto entry = entries.find(key);
   if (entry == entries.end()) return std::nullopt;
-  const std::string_view text = entry->second;
-  std::size_t number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error != std::errc() || end != text.end())
-    invalid_model("the {} of its external data is '{}'; expected a number of bytes", key, text);
+  const auto number = parse_number<std::size_t>(entry->second);
+  if (!number)
+    invalid_model("the {} of its external data is '{}'; expected a number of bytes", key, entry->second);
   return number;
 }
 
@@ -76,7 +74,7 @@ Bytes Storage::map(const std::filesystem::path& file) {
 }
 
 Bytes Storage::add_source(std::span<const std::byte> bytes, std::shared_ptr<const void> owner) {
-  const std::string_view view(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  const std::string_view view = as_text(bytes);
   if (is_lfs_pointer(view)) invalid_model("{}; {}", lfs_problem, lfs_mend);
   model_->sources.push_back(bytes);
   return {.view = view, .owner = std::move(owner)};

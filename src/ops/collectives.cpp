@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "ops/family.hpp"
+#include "ops/limits.hpp"
 #include "packages/collective.hpp"
 #include "rabbet/executor.h"
 
@@ -236,8 +237,7 @@ class Collective {
 
   Value receive() {
     const Shape shape = op_.sizes(with_rank(input(0), 1, "the shape"));
-    if (shape.size() > Dims::max_rank)
-      unsupported("a result with {} axes; the limit is {}", shape.size(), Dims::max_rank);
+    require_possible_rank(shape.size());
     return exchange({RABBET_RECEIVE, 0, other_end(), {}, shape}, {},
                     ir::CallArgument{op_.dtype("dtype").value_or(DType::F32), shape});
   }

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "ops/family.hpp"
+#include "ops/limits.hpp"
 
 namespace rabbet::ops {
 namespace {
@@ -10,9 +11,7 @@ namespace {
 /// Fails before a long list of sizes or axes is read, which would take long.
 void require_few_axes(Operation& op, int more = 0) {
   const Value list = op.optional_input(1);
-  const std::int64_t rank = more + (list ? op.assumptions().hint(product(list.shape())) : 0);
-  if (std::cmp_greater(rank, Dims::max_rank))
-    unsupported("a result with {} axes; the limit is {}", rank, Dims::max_rank);
+  require_possible_rank(more + (list ? op.assumptions().hint(product(list.shape())) : 0));
 }
 
 Value lower_identity(Operation& op) {

@@ -2,6 +2,7 @@
 
 #include "base/algorithm.hpp"
 #include "base/dtype.hpp"
+#include "ops/limits.hpp"
 #include "packages/host.hpp"
 #include "packages/signature.hpp"
 #include "packages/views.hpp"
@@ -36,7 +37,7 @@ class ShapeHost : public packages::Host {
 
   RabbetStatus set_output(std::size_t position, RabbetDType dtype, std::size_t rank,
                           const RabbetSize* sizes) {
-    if (rank > Dims::max_rank) unsupported("a result with {} axes; the limit is {}", rank, Dims::max_rank);
+    require_possible_rank(rank);
     if (!dtype_from_onnx(dtype)) misused("gives the unknown element type {}", dtype);
     const Shape shape = map_to_vector(std::span(sizes, rank), [&](RabbetSize size) { return unwrap(size); });
     for (const Expr& size : shape)

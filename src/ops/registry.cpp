@@ -1,6 +1,7 @@
 #include "ops/registry.hpp"
 
 #include "ops/family.hpp"
+#include "ops/limits.hpp"
 #include "packages/signature.hpp"
 
 namespace rabbet::ops {
@@ -82,8 +83,8 @@ Values lower(Operation& operation) {
       output = Value();
     } else if (!output) {
       unsupported("output {}", position);
-    } else if (output.shape().size() > Dims::max_rank) {
-      unsupported("a result with {} axes; the limit is {}", output.rank(), Dims::max_rank);
+    } else {
+      require_possible_rank(output.rank());
     }
   }
   return outputs;

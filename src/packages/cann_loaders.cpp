@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "base/algorithm.hpp"
+#include "base/text.hpp"
 #include "packages/dependencies.hpp"
-#include "packages/ini.hpp"
 
 namespace rabbet::packages {
 namespace {

@@ -6,8 +6,8 @@
 
 #include "base/algorithm.hpp"
 #include "base/environment.hpp"
+#include "base/text.hpp"
 #include "packages/elf_file.hpp"
-#include "packages/ini.hpp"
 
 namespace rabbet::packages {
 namespace {

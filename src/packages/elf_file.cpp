@@ -8,6 +8,7 @@
 #include "base/checked.hpp"
 #include "base/git_lfs.hpp"
 #include "base/mapped_file.hpp"
+#include "base/text.hpp"
 #include "rabbet/plugin.h"
 
 namespace rabbet::packages {
@@ -147,7 +148,7 @@ ElfFile ElfFile::read(const std::filesystem::path& path) {
   ElfFile file;
   try {
     const MappedFile mapped(path);
-    read_into(file, {reinterpret_cast<const char*>(mapped.bytes().data()), mapped.bytes().size()});
+    read_into(file, as_text(mapped.bytes()));
   } catch (const Defect& defect) {
     file.defect = {path, defect.reason, defect.mend};
   } catch (const std::system_error& error) {

@@ -6,7 +6,7 @@
 #include <cctype>
 
 #include "base/error.hpp"
-#include "base/mapped_file.hpp"
+#include "base/text.hpp"
 
 namespace rabbet::packages {
 namespace {
@@ -38,33 +38,6 @@ std::string unquoted(std::string_view value) {
 }
 
 }  // namespace
-
-std::string read_file(const std::filesystem::path& path) {
-  try {
-    const MappedFile file(path);
-    return {reinterpret_cast<const char*>(file.bytes().data()), file.bytes().size()};
-  } catch (const std::system_error& error) {
-    invalid_input("cannot read '{}': {}", path.string(), error.code().message());
-  }
-}
-
-std::string_view trim(std::string_view text) {
-  constexpr std::string_view spaces = " \t\r\n";
-  text.remove_prefix(std::min(text.find_first_not_of(spaces), text.size()));
-  return text.substr(0, text.find_last_not_of(spaces) + 1);
-}
-
-std::vector<std::string> split(std::string_view text, char separator) {
-  std::vector<std::string> parts(1);
-  for (const char letter : text) {
-    if (letter == separator) {
-      parts.emplace_back();
-    } else {
-      parts.back() += letter;
-    }
-  }
-  return parts;
-}
 
 Ini::Ini(const std::filesystem::path& path) {
   std::string text = read_file(path);

@@ -8,11 +8,6 @@
 
 namespace rabbet::packages {
 
-std::string read_file(const std::filesystem::path& path);
-std::string_view trim(std::string_view text);
-/// Keeps empty parts, so there is always at least one.
-std::vector<std::string> split(std::string_view text, char separator);
-
 /// Spaces, quotes, any kind of line end, UTF-16, a byte-order mark and the case of names make no difference.
 class Ini {
  public:

@@ -1,9 +1,8 @@
 #include "packages/platforms.hpp"
 
-#include <charconv>
-
 #include "base/algorithm.hpp"
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "packages/ini.hpp"
 #include "rabbet/tiling_bench.hpp"
 
@@ -82,11 +81,9 @@ tiling::Platform describe(const packages::Ini& ini) {
   const auto number = [&](const char* section, const char* key, std::int64_t fallback = 0) {
     const auto* entry = ini.find(section, key);
     if (entry == nullptr || entry->value.empty()) return fallback;
-    const std::string_view digits = entry->value;
-    std::int64_t value = 0;
-    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), value);
-    if (error != std::errc() || end != digits.end() || value < 0)
-      invalid_input("line {}: expected plain digits as {}, not '{}'", entry->line, key, digits);
+    const std::int64_t value = parse_number<std::int64_t>(entry->value).value_or(-1);
+    if (value < 0)
+      invalid_input("line {}: expected plain digits as {}, not '{}'", entry->line, key, entry->value);
     return value;
   };
   const std::int64_t ai_cores = number("SoCInfo", "ai_core_cnt");

@@ -5,6 +5,7 @@
 #include "base/algorithm.hpp"
 #include "base/environment.hpp"
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "packages/dependencies.hpp"
 #include "packages/elf_file.hpp"
 #include "packages/ini.hpp"

@@ -4,7 +4,7 @@
 #include "base/checked.hpp"
 #include "base/dtype.hpp"
 #include "base/tensor.hpp"
-#include "packages/ini.hpp"
+#include "base/text.hpp"
 #include "packages/phases.hpp"
 #include "packages/registry.hpp"
 #include "packages/signature.hpp"
@@ -57,7 +57,7 @@ Argument constant(const Tensor& tensor) {
 }
 
 Argument constant(DType dtype, const Dims& shape, const std::filesystem::path& file) {
-  const std::string bytes = packages::read_file(file);
+  const std::string bytes = read_file(file);
   Argument argument{.dtype = dtype, .shape = shape, .values = copy_of(bytes.data(), bytes.size())};
   check_sizes(argument);
   return argument;

@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import ml_dtypes
 import numpy as np
 import onnx
 import pytest
@@ -41,6 +42,13 @@ def test_values_of_every_dtype(run, dtype):
     onnx.save(identity(dtype), "same.onnx")
     run("same.onnx --value 1,0,3 --output y.npy")
     assert_same(np.load("y.npy").view(dtype), np.array([1, 0, 3]).astype(dtype))
+
+
+@pytest.mark.parametrize("dtype", ["float16", ml_dtypes.bfloat16])
+def test_values_are_rounded_to_the_nearest(run, dtype):
+    onnx.save(identity(dtype), "same.onnx")
+    run("same.onnx --value 0.1,-0.3,257,259,inf --output y.npy")
+    assert_same(np.load("y.npy").view(dtype), np.float32([0.1, -0.3, 257, 259, np.inf]).astype(dtype))
 
 
 def test_values_fill_the_shape_that_is_given_or_that_the_model_fixes(run):

@@ -2,9 +2,9 @@
 // not forged: the cache holds machine code, so whoever can write valid entries is trusted already.
 
 #include "base/algorithm.hpp"
+#include "base/text.hpp"
 #include "fuzz/fuzzing.hpp"
 #include "jit/cache_admin.hpp"
-#include "packages/ini.hpp"
 #include "rabbet/builder.hpp"
 
 namespace rabbet {
@@ -34,7 +34,7 @@ Files intact_files() {
   load_and_check();
   ensure(!load_and_check(), "an intact cache is not used");
   return map_to_vector(jit::files_in(list_cache(cache()).front().folder),
-                       [](const fs::path& path) { return std::pair(path, packages::read_file(path)); });
+                       [](const fs::path& path) { return std::pair(path, read_file(path)); });
 }
 
 /// A step is a byte for the file, one for the kind of damage, two for a position, and four of text.

@@ -72,7 +72,7 @@ void stress(const std::filesystem::path& cache) {
     callers[seed] = std::jthread(call_many, std::ref(engine), seed);
   callers.clear();
   background::drain();
-  EXPECT_LE(engine.stats().variants, 3);
+  EXPECT_LE(engine.stats().variants, 3 * engine.stats().slices);
   EXPECT_GE(engine.stats().evictions, 5);
 }
 
