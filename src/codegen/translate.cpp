@@ -70,6 +70,13 @@ class Translator {
         if (type.lanes == 1) return builder_.CreateExtractElement(in[0], instruction.shuffle[0]);
         return builder_.CreateShuffleVector(in[0], in[1], instruction.shuffle);
       case Opcode::Any: return builder_.CreateOrReduce(in[0]);
+      case Opcode::Bits: {
+        const int lanes = source_.instructions[instruction.operands[0]].type.lanes;
+        return builder_.CreateZExt(builder_.CreateBitCast(in[0], builder_.getIntNTy(lanes)), result);
+      }
+      case Opcode::CountBits: return builder_.CreateUnaryIntrinsic(llvm::Intrinsic::ctpop, in[0]);
+      case Opcode::LowestBit:
+        return builder_.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, in[0], builder_.getTrue());
       case Opcode::Apply:
         return apply(builder_, instruction.op, source_.instructions[instruction.operands.back()].type.dtype,
                      type, in);
@@ -131,10 +138,11 @@ class Translator {
 
   Value* prefetch(Value* address) {
     constexpr int for_reading = 0;
-    constexpr int second_level = 2;
+    constexpr int first_level = 3;
+
     constexpr int data_cache = 1;
     return builder_.CreateIntrinsic(builder_.getVoidTy(), llvm::Intrinsic::prefetch,
-                                    {address, builder_.getInt32(for_reading), builder_.getInt32(second_level),
+                                    {address, builder_.getInt32(for_reading), builder_.getInt32(first_level),
                                      builder_.getInt32(data_cache)});
   }
 

@@ -46,8 +46,9 @@ std::string describe(const Primitive& primitive) {
           },
           [](const Scan& scan) { return fmt::format("scan {} axis {}", name_of(scan.op), scan.axis); },
           [](const Contract& contract) {
+            constexpr std::array ways{"", " in pairs", " past zeros"};
             return fmt::format("contract {} * {} over {}{}", text(contract.left), text(contract.right),
-                               text(contract.extents), contract.pairs ? " in pairs" : "");
+                               text(contract.extents), ways.at(static_cast<int>(contract.summing)));
           },
           [](const State& state) {
             return fmt::format("state of loop {} with {} steps", state.loop, text(state.steps));

@@ -56,7 +56,7 @@ Digest digest_of_node(const Node& node) {
                  [&](const Reduce& reduce) { hash(reduce.op, reduce.axes); },
                  [&](const Scan& scan) { hash(scan.op, scan.axis); },
                  [&](const Contract& contract) {
-                   hash(contract.extents, contract.left, contract.right, contract.pairs);
+                   hash(contract.extents, contract.left, contract.right, contract.summing);
                  },
                  [&](const State& state) { hash(state.loop, state.position); },
                  [&](const Call& call) {

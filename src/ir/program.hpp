@@ -88,15 +88,23 @@ struct Scan {
   int axis = 0;
 };
 
+/// How a contraction adds up its terms.
+enum class Summing : std::uint8_t {
+  Plain,
+  /// The last extent is 3, and each three terms are added as (l0 + r1)(l1 + r0) + l2 r2. That is too much by
+  /// l0 l1 + r0 r1, except that a sum which is not finite comes out as it plainly would.
+  InPairs,
+  /// The right factor is finite and the left likely has many zeros, whose terms may be left out.
+  PastZeros,
+};
+
 /// The sum of left[left index] * right[right index]: matrix products and convolutions. The indices that
 /// follow those of the result run over `extents`. The result's dtype is that of the accumulator.
 struct Contract {
   std::vector<Expr> extents;
   std::vector<Expr> left;
   std::vector<Expr> right;
-  /// The last extent is 3, and each three terms are added as (l0 + r1)(l1 + r0) + l2 r2. That is too much by
-  /// l0 l1 + r0 r1, except that a sum which is not finite comes out as it plainly would.
-  bool pairs = false;
+  Summing summing = Summing::Plain;
 };
 
 /// The steps of sequential loop n are counted by the index with the id step_index + n. Such loops do not

@@ -152,7 +152,7 @@ class NodeVerifier {
     takes(2);
     accesses(operand(0), contract.left, node_.shape.size() + contract.extents.size());
     accesses(operand(1), contract.right, node_.shape.size() + contract.extents.size());
-    rule(!contract.pairs || contract.extents.back() == 3, "paired terms come in threes");
+    rule(contract.summing != Summing::InPairs || contract.extents.back() == 3, "paired terms come in threes");
   }
 
   void check(const Call& call) const {

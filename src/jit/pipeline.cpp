@@ -14,6 +14,7 @@
 #include "passes/round_factors.hpp"
 #include "passes/scale_by_reciprocals.hpp"
 #include "passes/shorten_gelu.hpp"
+#include "passes/skip_zeros.hpp"
 #include "passes/trim_to_demand.hpp"
 #include "passes/weights_on_the_right.hpp"
 #include "schedule/fusion.hpp"
@@ -70,6 +71,7 @@ std::unique_ptr<CompiledSlice> Compiler::run(const ResumePoint& point, std::span
     program = passes::use_fast_convolutions(program, assumptions);
   if (settings_.rounds_to_bf16) program = passes::round_factors(program, assumptions, target);
   program = passes::narrow_weights(program, assumptions);
+  program = passes::skip_zeros(program, assumptions);
   if (target.has_spare_adders) program = passes::pair_products(program, assumptions);
   dump("rewritten", program);
   ir::verify(program);

@@ -5,6 +5,7 @@
 #include "ir/elementwise.hpp"
 #include "ir/views.hpp"
 #include "passes/rewrite.hpp"
+#include "passes/skip_zeros.hpp"
 #include "passes/toom_cook.hpp"
 #include "passes/view_of_origin.hpp"
 #include "shape/analysis.hpp"
@@ -18,6 +19,8 @@ using namespace ir;
 constexpr std::int64_t min_channels = 16;
 /// With fewer outputs, reading the larger weights does.
 constexpr std::int64_t min_outputs = 8;
+/// After a ReLU, most of so many channels are zero, and skipping those saves more.
+constexpr std::int64_t many_channels = 512;
 constexpr int max_taps_per_group = 5;
 /// Tiles of 4x4 make a weight four times as large. Past this many elements it gets tiles of 2x2.
 constexpr std::int64_t max_quadrupled_weight = 1 << 20;
@@ -115,6 +118,7 @@ class Convolution {
     if (std::min(channels_in.constant().value_or(0), columns_of(value_).constant().value_or(0)) <
         min_channels)
       return false;
+    if (channels_in.constant_term() >= many_channels && may_skip_zeros(value_)) return false;
     return value_.assumptions().expect(outputs >= min_outputs);
   }
 

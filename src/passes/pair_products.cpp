@@ -90,8 +90,8 @@ class Product {
   bool is_worth_it() const {
     const auto terms = product(product_.extents).constant();
     const auto columns = columns_of(value_).constant();
-    if (!terms || !columns || summed_.empty() || *columns < min_columns ||
-        *columns * *terms < min_weights_per_row)
+    if (product_.summing != Summing::Plain || !terms || !columns || summed_.empty() ||
+        *columns < min_columns || *columns * *terms < min_weights_per_row)
       return false;
     if (product_.extents[longest()].constant_term() < min_channels ||
         floor_div(product(value_.shape()), *columns).constant().value_or(min_rows) < min_rows)
@@ -178,7 +178,7 @@ class Product {
       }
       return index;
     };
-    return value_.builder().add(Contract{extents, index_of(left), index_of(right), /*pairs=*/true},
+    return value_.builder().add(Contract{extents, index_of(left), index_of(right), Summing::InPairs},
                                 {left, right}, DType::F32, value_.shape());
   }
 

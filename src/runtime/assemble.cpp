@@ -14,12 +14,15 @@ using Storage = Operand::Storage;
 
 double cycles_per_point(const Stage& stage) {
   const auto operations = static_cast<double>(stage.terms.size());
-  return std::visit(Overloaded{
-                        [](const schedule::Tiled& tile) { return (tile.pairs() ? 1 : 0.5) / tile.lanes; },
-                        [&](const schedule::Vectorized& how) { return operations / 2 / how.lanes; },
-                        [&](const auto&) { return operations; },
-                    },
-                    stage.strategy);
+  return std::visit(
+      Overloaded{
+          [](const schedule::Tiled& tile) {
+            return (tile.skips_zeros() ? tile.depth / 3.0 : tile.pairs() ? 1 : 0.5) / tile.lanes;
+          },
+          [&](const schedule::Vectorized& how) { return operations / 2 / how.lanes; },
+          [&](const auto&) { return operations; },
+      },
+      stage.strategy);
 }
 
 int flops_per_point(const Stage& stage) {
@@ -140,7 +143,7 @@ class Assembler {
   Expr weight_bytes_of(const Stage& stage, const std::vector<BufferId>& buffers) const {
     const auto* tile = std::get_if<schedule::Tiled>(&stage.strategy);
     if (tile != nullptr && tile->outer_batch_rank == 0) {
-      const DType dtype = stage[stage[*stage.reduction()].operands[1]].dtype;
+      const DType dtype = stage.right_factor().dtype;
       return product(extents_of(std::span(stage.axes).subspan(stage.row_rank))) *
              product(extents_of(stage.inner)) * (tile->depth * size_of(dtype));
     }

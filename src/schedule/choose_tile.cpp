@@ -19,23 +19,51 @@ bool may_share(const Plan& plan, const Stage& stage, TermId reduction, int lanes
   const Term& left = stage[sum.operands[0]];
   const Term& right = stage[beneath_cast(stage, beneath_cast(stage, sum.operands[1]))];
   const Axis& terms = stage.inner.back();
-  return sum.dtype == DType::F32 && !sum.pairs && is_plain_load(left) &&
+  return sum.dtype == DType::F32 && !sum.pairs() && is_plain_load(left) &&
          stride_along(left.expr, terms.id) == Expr(1) && right.kind == Term::Kind::Load &&
          plan.buffers[right.id].is_constant() && is_float(right.dtype) &&
          exact_quotient(terms.extent, lanes_per_column).value_or(1) != 1;
+}
+
+/// A row that goes past its zeros alone loads a vector for each multiply-add, so only a wide panel pays.
+std::optional<Tiled> choose_sparse_tile(const Platform& platform, const Stage& stage, TermId reduction,
+                                        const Expr& columns) {
+  const Term& sum = stage[reduction];
+  const Term& left = stage[sum.operands[0]];
+  const Axis& terms = stage.inner.back();
+  if (sum.summing != ir::Summing::PastZeros || !columns.constant() || !is_plain_load(left) ||
+      stride_along(left.expr, terms.id) != Expr(1) || !stage.dependents_of(terms.id)[sum.operands[1]])
+    return std::nullopt;
+  // A step's terms have a bit each in one word, and its weights stay in the first-level cache.
+  constexpr std::array depths{64, 48, 32};
+  const auto* depth = std::ranges::find_if(
+      depths, [&](int count) { return exact_quotient(terms.extent, count).has_value(); });
+  if (depth == depths.end()) return std::nullopt;
+  const auto lanes = static_cast<int>(platform.vector_bytes / size_of(sum.dtype));
+  const int vectors = std::ranges::min({4, 5, 6, 7, 8}, {}, [&](int count) {
+    return static_cast<double>(ceil_div(columns.constant_term(), std::int64_t{lanes} * count)) *
+           Tiled::cycles_of_a_lone_term(count);
+  });
+  return Tiled{.lanes = lanes,
+               .vectors = vectors,
+               .rows = static_cast<int>(platform.vector_registers - 1) / (vectors + 1),
+               .summing = sum.summing,
+               .depth = *depth};
 }
 
 }  // namespace
 
 Tiled choose_tile(const Strategist& strategist, const Stage& stage, TermId reduction, const Expr& columns) {
   const Platform& platform = strategist.platform;
+  if (const auto sparse = choose_sparse_tile(platform, stage, reduction, columns)) return *sparse;
   const Term& sum = stage[reduction];
   const auto tile_of = [&](int vectors, int lanes_per_column) {
-    const int for_factors = sum.pairs ? 2 * vectors + 4 : vectors + 1;
+    const int for_factors = sum.pairs() ? 2 * vectors + 4 : vectors + 1;
     const auto rows = static_cast<int>((platform.vector_registers - for_factors) / vectors);
     return Tiled{.lanes = static_cast<int>(platform.vector_bytes / size_of(sum.dtype)),
                  .vectors = vectors,
                  .rows = std::min(rows, max_tile_rows),
+                 .summing = sum.pairs() ? sum.summing : ir::Summing::Plain,
                  .lanes_per_column = lanes_per_column};
   };
   if (!columns.constant()) return tile_of(2, 1);
@@ -46,7 +74,7 @@ Tiled choose_tile(const Strategist& strategist, const Stage& stage, TermId reduc
            (1 + loads_per_product / 4 + folding);
   };
   // Pairs use up the right factor faster, so their tiles are taller.
-  const int most_vectors = platform.vector_registers <= 16 ? 2 : 4 - static_cast<int>(sum.pairs);
+  const int most_vectors = platform.vector_registers <= 16 ? 2 : 4 - static_cast<int>(sum.pairs());
   Tiled best = tile_of(most_vectors, 1);
   for (int shared = 1;
        shared < best.lanes && (shared == 1 || may_share(strategist.plan, stage, reduction, shared));

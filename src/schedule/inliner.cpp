@@ -162,7 +162,7 @@ TermId Inliner::contract(const Node& node, const Contract& contract, Position po
                     .op = Op::Add,
                     .operands = {left, right},
                     .expr = asked,
-                    .pairs = contract.pairs});
+                    .summing = contract.summing});
 }
 
 }  // namespace rabbet::schedule

@@ -103,7 +103,7 @@ std::vector<Layout> choose_layouts(const Program& program) {
     Preference& preference = preferences[id];
     if (const auto* contract = node.as<Contract>()) {
       preference = for_contract(node, *contract, constant[node.operands[1]]);
-      if (contract->pairs)
+      if (contract->summing == Summing::InPairs)
         layouts[node.operands[0]] = with_terms_last(*preference, program[node.operands[0]]);
     } else if (node.is<Stack>()) {
       // The stacked axis is unrolled, so it makes way for the one that the vectors take.

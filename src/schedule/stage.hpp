@@ -57,6 +57,7 @@ struct Term {
     Scan,         ///< `op` over the steps of the inner axis so far.
   };
 
+  bool pairs() const { return summing == ir::Summing::InPairs; }
   bool accesses_memory() const { return kind == Kind::Load || kind == Kind::Store; }
 
   Kind kind = Kind::Literal;
@@ -70,7 +71,7 @@ struct Term {
   ir::Number number;
   std::string message;
   bool redoes = false;
-  bool pairs = false;  ///< See ir::Contract.
+  ir::Summing summing = ir::Summing::Plain;
   Expr ahead;  ///< Of an access to what is likely not in the cache: how many bytes further on to prefetch.
 };
 
@@ -97,7 +98,11 @@ struct Tiled {
     PackedLate,  ///< A part of a panel at a time is computed into the first-level cache.
   };
 
-  bool pairs() const { return depth == 3; }
+  /// For one row and so many vectors: the time of their loads, or the latency of a multiply-add.
+  static double cycles_of_a_lone_term(int vectors) { return std::max(0.6 * (vectors + 1), 4.0); }
+
+  bool pairs() const { return summing == ir::Summing::InPairs; }
+  bool skips_zeros() const { return summing == ir::Summing::PastZeros; }
   std::int64_t panel() const { return std::int64_t{lanes} * vectors / lanes_per_column; }
   /// The elements from one row of sums to the next, which is whole vectors.
   std::int64_t sums_stride() const { return (panel() + lanes - 1) / lanes * lanes; }
@@ -106,7 +111,9 @@ struct Tiled {
   int vectors = 1;
   int rows = 1;
   int outer_batch_rank = 0;
-  int depth = 1;  ///< The terms of the sum that a step takes: one word of each factor, or three to pair.
+  ir::Summing summing = ir::Summing::Plain;
+  /// The terms of the sum that a step takes: a word of each factor, three to pair, or many to sift for zeros.
+  int depth = 1;
 
   /// Columns that would not fill their vectors get several lanes each, one for each term of a step.
   int lanes_per_column = 1;
@@ -132,6 +139,8 @@ struct Stage {
   const Term& store() const { return terms.back(); }
   /// The Reduce term, of which there is at most one.
   std::optional<TermId> reduction() const;
+  /// Of a sum of products.
+  const Term& right_factor() const { return terms[terms[*reduction()].operands[1]]; }
 
   /// Appends the term, and finds its bindings.
   TermId add(Term term);

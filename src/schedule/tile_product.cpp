@@ -56,7 +56,7 @@ class Product {
 
   bool is_worth_tiling() {
     // Packing a factor that is used once would cost as much as the product.
-    return (has_weights_ || !rows_.empty() || stage_[reduction_].pairs) &&
+    return (has_weights_ || !rows_.empty() || stage_[reduction_].pairs()) &&
            axes_of(stage_, right(), stage_.inner).size() == stage_.inner.size();
   }
 
@@ -64,8 +64,8 @@ class Product {
     const std::optional<Axis> word = split_into_words();
     if (!is_plain_load(stage_[left()]) || (word && stride_along(stage_[left()].expr, word->id) != Expr(1)))
       strategist_.move_out(stage_, left(), axes_of(stage_, left(), joined(stage_.axes, stage_.inner)));
-    if (stage_[reduction_].pairs) {
-      prepare_pairs();
+    if (tile_.pairs() || tile_.skips_zeros()) {
+      prepare_steps_of(tile_.pairs() ? 3 : tile_.depth);
     } else if (word) {
       stage_.inner.pop_back();
       pack(stage_.inner, word);
@@ -168,12 +168,12 @@ class Product {
       right() = narrow;
   }
 
-  void prepare_pairs() {
-    const Axis three = take_at_a_time(3);
+  void prepare_steps_of(int terms) {
+    const Axis within = take_at_a_time(terms);
     keep_narrow();
     pack(stage_.inner);
     stage_.inner.pop_back();
-    stage_.substitute(Substitution::of_index(three.id, 0));
+    stage_.substitute(Substitution::of_index(within.id, 0));
   }
 
   void prepare_weights() {
@@ -264,7 +264,7 @@ bool tile_product(Stage& stage, const Strategist& strategist) {
     return false;
   auto columns = find_columns(strategist.plan, stage, *reduction);
   // Only a tile can add in pairs, even if a view has left it one column.
-  if (!columns && stage[*reduction].pairs) columns = stage.axes.emplace_back(stage.new_axis(1));
+  if (!columns && stage[*reduction].pairs()) columns = stage.axes.emplace_back(stage.new_axis(1));
   if (!columns) return false;
   Product product(stage, *reduction, *columns, strategist);
   if (!product.is_worth_tiling()) return false;

@@ -44,6 +44,7 @@ std::optional<Split> split_chain(const ChainLoad& load, int max_threads) {
   std::int64_t tile = private_cache_bytes() / 4 / std::max<std::int64_t>(load.scratch_row_bytes, 1);
   // More rows make the most of weights that are streamed, as long as the rows themselves stay in the cache.
   if (streams_weights(load)) tile = std::max(tile, std::min(4 * tile, 2 * rows_to_hide_weights));
+
   if (load.packs_weights) tile = std::max(tile, rows_to_hide_packing);
   if (load.weight_bytes > 0) tile = std::max(tile, row_quantum);
   tile = ceil_div(share, ceil_div(share, std::max<std::int64_t>(tile, 1)));

@@ -190,6 +190,10 @@ Val any(Val mask) {
   return mask.lanes() == 1 ? mask : mask.builder().add_pure({Opcode::Any, {DType::Bool}, {mask.id()}});
 }
 
+Val bits_of(Val mask) { return mask.builder().add_pure({Opcode::Bits, {}, {mask.id()}}); }
+Val count_bits(Val bits) { return bits.builder().add_pure({Opcode::CountBits, {}, {bits.id()}}); }
+Val lowest_bit(Val bits) { return bits.builder().add_pure({Opcode::LowestBit, {}, {bits.id()}}); }
+
 Val multiply_add(Val a, Val b, Val c) {
   return is_float(a.dtype()) ? lanewise(Opcode::MultiplyAdd, Op::Add, {a, b, c}, a.dtype()) : a * b + c;
 }

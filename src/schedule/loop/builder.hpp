@@ -101,6 +101,9 @@ Val bitcast(Val value, DType dtype);
 Val splat(Val value, int lanes);
 Val shuffle(Val first, Val second, std::vector<int> lanes);
 Val any(Val mask);
+Val bits_of(Val mask);
+Val count_bits(Val bits);
+Val lowest_bit(Val bits);
 Val multiply_add(Val a, Val b, Val c);
 /// The same for float vectors, with the result kept in the register of `sum`.
 Val multiply_into(Val a, Val b, Val sum);

@@ -9,9 +9,9 @@ namespace {
 
 void print(const Function& function, const std::vector<int>& body, int depth, std::string& text) {
   static constexpr auto names = std::to_array<std::string_view>(
-      {"constant",     "argument", "iota",  "splat", "shuffle", "any",      "",
-       "multiply_add", "dot_add",  "scale", "load",  "store",   "prefetch", "stack",
-       "variable",     "get",      "set",   "loop",  "if",      "call ",    "return"});
+      {"constant",   "argument", "iota",         "splat",   "shuffle", "any",  "bits",  "count_bits",
+       "lowest_bit", "",         "multiply_add", "dot_add", "scale",   "load", "store", "prefetch",
+       "stack",      "variable", "get",          "set",     "loop",    "if",   "call ", "return"});
   for (const int id : body) {
     const Instruction& instruction = function.instructions[id];
     const std::string_view name = instruction.opcode == Opcode::Apply

@@ -28,6 +28,9 @@ enum class Opcode : std::uint8_t {
   Splat,        // scalar
   Shuffle,      // vector, vector                                 lanes are numbered through both
   Any,          // mask
+  Bits,         // mask                                           an int64 with a bit for each lane
+  CountBits,    // int64
+  LowestBit,    // int64                                          its position, where there is one
   Apply,        // those of `op`
   MultiplyAdd,  // a, b, c                        1 if the result is to take c's register
   DotAdd,       // a, b, c                        b's dtype       c + the products of the parts of a's and b's words

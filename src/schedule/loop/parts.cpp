@@ -13,6 +13,7 @@ Expr part_length_of(const Stage& stage) {
   constexpr std::int64_t long_part = 384;
   constexpr std::int64_t many_rows = 48;
   const auto& tile = std::get<Tiled>(stage.strategy);
+  if (tile.skips_zeros()) return 1;
   if (tile.pairs()) return select(stage.rows() >= many_rows, long_part / 3, short_part / 3);
   const bool is_one_matrix = stage.inner.size() == 1 && std::ssize(stage.axes) == stage.row_rank + 1;
   if (!is_one_matrix || !tile.prefetches_weights || tile.right != Tiled::Right::Packed) return short_part;
@@ -23,7 +24,7 @@ Expr part_length_of(const Stage& stage) {
 
 Parts::Parts(Stage& stage) {
   std::vector<Axis> inner = stage.inner;
-  if (inner.size() == 1) inner.insert(inner.begin(), stage.new_axis(1));
+  while (inner.size() < 2) inner.insert(inner.begin(), stage.new_axis(1));
   run = inner.end()[-2];
   step = inner.back();
   const Expr part_length = part_length_of(stage);

@@ -28,6 +28,21 @@ struct TileCall {
   Val ahead_stride;  ///< and how far to move on at each step.
 };
 
+inline constexpr std::array tile_arguments{&TileCall::row_count,
+                                           &TileCall::row_addresses,
+                                           &TileCall::left_offset,
+                                           &TileCall::left_run_stride,
+                                           &TileCall::left_stride,
+                                           &TileCall::right,
+                                           &TileCall::right_run_stride,
+                                           &TileCall::right_stride,
+                                           &TileCall::runs,
+                                           &TileCall::steps,
+                                           &TileCall::sums,
+                                           &TileCall::adds_to_sums,
+                                           &TileCall::ahead,
+                                           &TileCall::ahead_stride};
+
 std::string routine_name(const schedule::Stage& stage);
 void call_routine(const schedule::Stage& stage, const TileCall& call);
 

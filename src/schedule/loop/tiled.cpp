@@ -34,7 +34,7 @@ class Product {
         tile_(tile),
         reduction_(*stage_.reduction()),
         left_(stage_[stage_[reduction_].operands[0]]),
-        right_(stage_[stage_[reduction_].operands[1]]),
+        right_(stage_.right_factor()),
         size_(size_of(stage_[reduction_].dtype)),
         block_rows_(block_rows_of(tile)),
         row_axes_(stage_.row_axes().subspan(tile.outer_batch_rank)),
@@ -175,9 +175,17 @@ class Product {
     const Val tile_span =
         row_axes_.empty() ? builder_.constant(0) : stride(scope, left_, row_axes_.back()) * tile_.rows;
     const Val next_part = next_part_of(scope, call.right + length * panel_bytes);
-    const bool of_weights = tile_.prefetches_weights || left_.ahead == 0 || row_axes_.empty();
+    const bool of_weights =
+        tile_.prefetches_weights || left_.ahead == 0 || row_axes_.empty() || tile_.skips_zeros();
     call.ahead_stride = of_weights ? quotient_up(builder_.constant(panel_bytes), tiles)
                                    : min(quotient_up(tile_span, length), panel_bytes);
+
+    if (tile_.skips_zeros()) {
+      // A few rows leave most weights unread.
+      constexpr int many_rows = 12;
+      call.ahead_stride = tile_.prefetches_weights ? select(row_count >= many_rows, call.ahead_stride, 0)
+                                                   : builder_.constant(0);
+    }
 
     builder_.loop(builder_.constant(0), tiles, [&](Val tile) {
       const Val first = tile * height + min(tile, taller);
