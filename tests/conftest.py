@@ -6,6 +6,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
 COMMAND = Path(__file__).parents[1] / "build/dev/bin/rabbet"
 _TEST_NUMBERS = itertools.count()
 

@@ -1,6 +1,7 @@
 #include "base/memory.hpp"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <new>
@@ -42,7 +43,7 @@ std::shared_ptr<std::byte> allocate_pages(std::int64_t count) {
 }
 
 void prefault(std::byte* pages, std::int64_t count) {
-  std::byte* first = align_up(pages, page_bytes);
+  std::byte* first = align_up(pages, sysconf(_SC_PAGESIZE));
   if (first < pages + count) madvise(first, pages + count - first, MADV_POPULATE_WRITE);
 }
 

@@ -1,19 +1,21 @@
 """The error bounds that src/schedule/loop/math.hpp states. As a program, it tries every float32."""
 
+import math
 import sys
 
 import numpy as np
-import torch
 
+from targets import BASELINE
 from text_models import load, parse
 
 BOUNDS = {"Exp": 2, "Log": 2, "Sin": 2, "Cos": 2, "Atan": 2, "Log1p": 2, "Tanh": 7, "Erf": 5}
-TARGETS = ["", "avx2"]
+TARGETS = ["", BASELINE]
 CHUNK = 2**15  # What is worked on stays in the cache.
 
 
+@np.errstate(all="ignore")
 def exact(name, x):
-    return getattr(torch.from_numpy(x).double(), name.lower())().numpy()
+    return (np.vectorize(math.erf) if name == "Erf" else getattr(np, name.lower()))(x.astype(float))
 
 
 def model_of(name, target):
@@ -37,11 +39,14 @@ def errors(actual, expected):
 
 def largest_error(name):
     """With the argument that has it, over all targets."""
+    import torch  # Its float64 functions are fast enough for four billion arguments.
+
+    torch.set_num_threads(1)
     models = [model_of(name, target) for target in TARGETS]
     largest = (0.0, 0.0)
     for start in range(0, 2**32, CHUNK):
         x = (np.arange(CHUNK, dtype=np.uint32) + np.uint32(start)).view(np.float32)
-        expected = exact(name, x)
+        expected = getattr(torch.from_numpy(x).double(), name.lower())().numpy()
         for actual in {model.run({"x": x})["y"].tobytes() for model in models}:
             units = errors(np.frombuffer(actual, np.float32), expected)
             largest = max(largest, (units.max(), x[units.argmax()]))
@@ -49,7 +54,6 @@ def largest_error(name):
 
 
 if __name__ == "__main__":
-    torch.set_num_threads(1)
     holds = True
     for name in sys.argv[1:] or BOUNDS:
         error, x = largest_error(name)

@@ -1,8 +1,8 @@
 #include "runtime/team.hpp"
 
 #include <gtest/gtest.h>
-#include <immintrin.h>
 
+#include <limits>
 #include <numeric>
 #include <thread>
 
@@ -49,12 +49,22 @@ TEST(Team, AllJobsRunEvenIfOneThrows) {
   EXPECT_EQ(done, 9);
 }
 
+void flush_denormals(bool flushes) {
+#ifdef __aarch64__
+  asm volatile("msr fpcr, %0" : : "r"(flushes ? 1UL << 24 : 0));
+#else
+  constexpr unsigned bit = 1U << 15;
+  __builtin_ia32_ldmxcsr((__builtin_ia32_stmxcsr() & ~bit) | (flushes ? bit : 0));
+#endif
+}
+
 TEST(Team, HelpersTreatDenormalsAsTheCallerDoes) {
-  for (const unsigned mode : {_MM_FLUSH_ZERO_OFF, _MM_FLUSH_ZERO_ON, _MM_FLUSH_ZERO_OFF}) {
-    _MM_SET_FLUSH_ZERO_MODE(mode);
+  for (const bool flushes : {false, true, false}) {
+    flush_denormals(flushes);
     Signal arrived;
     run_on_team(2, [&](int) {
-      EXPECT_EQ(_MM_GET_FLUSH_ZERO_MODE(), mode);
+      const volatile float least_normal = std::numeric_limits<float>::min();
+      EXPECT_EQ(least_normal / 2 == 0, flushes);
       arrived.raise();
       arrived.wait_until(2);
     });
