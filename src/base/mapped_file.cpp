@@ -25,6 +25,7 @@ MappedFile::MappedFile(const std::filesystem::path& path) : path_(std::filesyste
     }
   }
   if (descriptor >= 0) close(descriptor);
+  if (error == ENOMEM) fail(ErrorKind::OutOfMemory, "out of memory: cannot map '{}'", path_.string());
   if (error != 0) throw std::system_error(error, std::generic_category());
 }
 

@@ -255,9 +255,7 @@ class GraphReader {
     --depth_;
   }
 
-  void count_part() {
-    if (++parts_ > max_parts) unsupported("more than {} nodes, values and attributes", max_parts);
-  }
+  void count_part() { require_few_parts(++parts_); }
 
   void count_inlined(std::int64_t bytes) {
     inlined_bytes_ += bytes;

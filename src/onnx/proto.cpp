@@ -1,11 +1,26 @@
 #include "onnx/proto.hpp"
 
+#include "onnx/limits.hpp"
 #include "onnx/wire.hpp"
 
 // The numbers in the switches are the field numbers of onnx.proto.
 
 namespace rabbet::onnx {
 namespace {
+
+/// A part takes as few as two bytes in a file and over a hundred here, so they are counted as they are
+/// parsed.
+class Parts {
+ public:
+  template <class T>
+  void add(std::vector<T>& list, T part) {
+    require_few_parts(++count_);
+    list.push_back(std::move(part));
+  }
+
+ private:
+  std::int64_t count_ = 0;
+};
 
 std::string_view domain_in(const Field& field) { return field.bytes() == "ai.onnx" ? "" : field.bytes(); }
 
@@ -126,7 +141,7 @@ AttributeProto parse_attribute(std::string_view message) {
   return attribute;
 }
 
-NodeProto parse_node(std::string_view message) {
+NodeProto parse_node(std::string_view message, Parts& parts) {
   NodeProto node;
   for_each_field(message, [&](const Field& field) {
     switch (field.number) {
@@ -134,7 +149,7 @@ NodeProto parse_node(std::string_view message) {
       case 2: node.outputs.push_back(field.bytes()); break;
       case 3: node.name = field.bytes(); break;
       case 4: node.op.type = field.bytes(); break;
-      case 5: node.attributes.push_back(parse_attribute(field.bytes())); break;
+      case 5: parts.add(node.attributes, parse_attribute(field.bytes())); break;
       case 7: node.op.domain = domain_in(field); break;
       case 8: node.op.overload = field.bytes(); break;
       default: break;
@@ -143,17 +158,17 @@ NodeProto parse_node(std::string_view message) {
   return node;
 }
 
-FunctionProto parse_function(std::string_view message) {
+FunctionProto parse_function(std::string_view message, Parts& parts) {
   FunctionProto function{.encoded_size = std::ssize(message)};
   for_each_field(message, [&](const Field& field) {
     switch (field.number) {
       case 1: function.op.type = field.bytes(); break;
       case 4: function.inputs.push_back(field.bytes()); break;
       case 5: function.outputs.push_back(field.bytes()); break;
-      case 7: function.nodes.push_back(parse_node(field.bytes())); break;
+      case 7: parts.add(function.nodes, parse_node(field.bytes(), parts)); break;
       case 9: parse_opset(field.bytes(), function.opsets); break;
       case 10: function.op.domain = domain_in(field); break;
-      case 11: function.defaults.push_back(parse_attribute(field.bytes())); break;
+      case 11: parts.add(function.defaults, parse_attribute(field.bytes())); break;
       case 13: function.op.overload = field.bytes(); break;
       default: break;
     }
@@ -198,13 +213,14 @@ SparseTensorProto parse_sparse_tensor(std::string_view message) {
 
 GraphProto parse_graph(std::string_view message) {
   GraphProto graph;
+  Parts parts;
   for_each_field(message, [&](const Field& field) {
     switch (field.number) {
-      case 1: graph.nodes.push_back(parse_node(field.bytes())); break;
-      case 5: graph.initializers.push_back(parse_tensor(field.bytes())); break;
-      case 11: graph.inputs.push_back(parse_value_info(field.bytes())); break;
-      case 12: graph.outputs.push_back(parse_value_info(field.bytes())); break;
-      case 15: graph.sparse_initializers.push_back(parse_sparse_tensor(field.bytes())); break;
+      case 1: parts.add(graph.nodes, parse_node(field.bytes(), parts)); break;
+      case 5: parts.add(graph.initializers, parse_tensor(field.bytes())); break;
+      case 11: parts.add(graph.inputs, parse_value_info(field.bytes())); break;
+      case 12: parts.add(graph.outputs, parse_value_info(field.bytes())); break;
+      case 15: parts.add(graph.sparse_initializers, parse_sparse_tensor(field.bytes())); break;
       default: break;
     }
   });
@@ -213,13 +229,14 @@ GraphProto parse_graph(std::string_view message) {
 
 ModelProto parse_model(std::string_view message) {
   ModelProto model;
+  Parts parts;
   for_each_field(message, [&](const Field& field) {
     switch (field.number) {
       case 1: model.ir_version = field.integer(); break;
       case 7: model.graph = field.bytes(); break;
       case 8: parse_opset(field.bytes(), model.opsets); break;
       case 14: parse_entry(field.bytes(), model.metadata); break;
-      case 25: model.functions.push_back(parse_function(field.bytes())); break;
+      case 25: parts.add(model.functions, parse_function(field.bytes(), parts)); break;
       default: break;
     }
   });

@@ -97,6 +97,12 @@ def test_ctrl_c_stops_a_compile():
     assert model.run(feed)["x100000"].tolist() == [50_001, 100_002]
 
 
+def test_concats_nest_to_any_depth():
+    nodes = "".join(f" n{i} = Neg(x{i})  x{i + 1} = Concat<axis = 0>(n{i}, x0)" for i in range(5000))
+    y = load(f"g (float[n] x0) => (float[] x5000) {{ {nodes} }}").run({"x0": np.float32([1, 2])})["x5000"]
+    assert y.tolist() == [1, 2, -1, -2] * 2500 + [1, 2]
+
+
 @pytest.mark.parametrize("node", ["Reshape", "Expand", "Unsqueeze"])
 @pytest.mark.parametrize("rank", [13, 60_000])
 def test_too_many_axes(node, rank):

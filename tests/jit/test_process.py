@@ -14,7 +14,7 @@ from text_models import parse
 pytestmark = pytest.mark.usefixtures("file")
 
 TOOLS = """
-    import pathlib, signal, threading
+    import pathlib, resource, signal, threading
 
     def helpers():
         names = pathlib.Path("/proc/self/task").glob("*/comm")
@@ -23,6 +23,10 @@ TOOLS = """
     def resident_mib():
         pages = int(pathlib.Path("/proc/self/statm").read_text().split()[1])
         return pages * os.sysconf("SC_PAGE_SIZE") / 2**20
+
+    def leave_free(mib):
+        mapped = int(pathlib.Path("/proc/self/statm").read_text().split()[0]) * os.sysconf("SC_PAGE_SIZE")
+        resource.setrlimit(resource.RLIMIT_AS, (mapped + int(mib * 2**20), resource.RLIM_INFINITY))
 
     def in_a_child(work):
         if (child := os.fork()) == 0:
@@ -160,7 +164,6 @@ def test_running_out_of_memory_is_an_error_that_does_no_harm():
                        else_branch = e () => (float[] b) { b = ReduceMax(sums) }> }"""
     onnx.save(parse(text), "sums.onnx")
     run("""
-    import resource
     import numpy as np
 
     model = rabbet.load("sums.onnx", threads=2, specialize=False)
@@ -172,8 +175,7 @@ def test_running_out_of_memory_is_an_error_that_does_no_harm():
     for in_the_output in (True, False):
         largest(1000, in_the_output)
     model.wait()
-    mapped = int(pathlib.Path("/proc/self/statm").read_text().split()[0]) * os.sysconf("SC_PAGE_SIZE")
-    resource.setrlimit(resource.RLIMIT_AS, (mapped + (256 << 20), resource.RLIM_INFINITY))
+    leave_free(256)
     for in_the_output in (True, False):
         try:
             largest(1 << 17, in_the_output)
@@ -183,6 +185,42 @@ def test_running_out_of_memory_is_an_error_that_does_no_harm():
             raise AssertionError("the call fitted")
         assert largest(1000, in_the_output) == 1000
     """)
+
+
+def field(number, contents):
+    length, prefix = len(contents), [number << 3 | 2]
+    while length > 127:
+        prefix.append(length & 127 | 128)
+        length >>= 7
+    return bytes([*prefix, length]) + contents
+
+
+def nested_graphs(depth):
+    graph = b""
+    for _ in range(depth):
+        graph = field(1, field(4, b"If") + field(5, field(1, b"then_branch") + field(6, graph)))
+    return graph
+
+
+@pytest.mark.parametrize(
+    ("graph", "message"),
+    [
+        (lambda: field(1, b"") * 10_000_000, "more than 2000000 nodes"),
+        (lambda: field(1, field(5, b"") * 10_000_000), "more than 2000000 nodes"),
+        (lambda: nested_graphs(5000), "nested more than 64 deep"),
+    ],
+    ids=["nodes", "attributes", "nesting"],
+)
+def test_a_file_past_a_limit_is_refused_for_that_and_not_for_lack_of_memory(file, graph, message):
+    file.write_bytes(b"\x08\x0a" + field(8, b"\x10\x15") + field(7, graph()))
+    words = run("""
+    leave_free(1024)
+    try:
+        rabbet.load("m.onnx")
+    except rabbet.UnsupportedError as error:
+        print(error)
+    """)
+    assert message in " ".join(words)
 
 
 def test_writes_are_finished_before_the_process_exits(file):
