@@ -20,7 +20,7 @@ using namespace ir;
 /// With less than these, scaling a row takes longer than pairing saves.
 constexpr std::int64_t min_columns = 96;
 constexpr std::int64_t min_channels = 32;
-constexpr std::int64_t min_weights_per_row = 1 << 15;
+constexpr std::int64_t min_weights_per_row = 1 << 14;
 constexpr std::int64_t min_rows = 4;
 /// A slice with fewer weights is likely called on a row or two, and would lose by having more kernels.
 constexpr std::int64_t min_weights = 1 << 19;

@@ -3,6 +3,7 @@
 #include "base/algorithm.hpp"
 #include "rabbet/interrupt.hpp"
 #include "schedule/loop/emit.hpp"
+#include "schedule/strategist.hpp"
 
 namespace rabbet::runtime {
 namespace {
@@ -33,6 +34,13 @@ int flops_per_point(const Stage& stage) {
 bool packs_weights(const Stage& stage) {
   const auto* tile = std::get_if<schedule::Tiled>(&stage.strategy);
   return tile != nullptr && tile->right == schedule::Tiled::Right::PackedLate && tile->outer_batch_rank == 0;
+}
+
+bool slides_window(const Stage& stage) {
+  const auto* how = std::get_if<schedule::Vectorized>(&stage.strategy);
+  return how != nullptr && how->is_window && stage.inner.size() > 1 && stage.row_rank > 1 &&
+         // With planes for channels, the vectors run along a line, and it is a window's width that they step.
+         stride_along(schedule::main_offset(stage, *stage.reduction()), stage.inner.back().id) != Expr(1);
 }
 
 std::string kind_of(const Stage& stage) {
@@ -118,6 +126,7 @@ class Assembler {
         .operands = map_to_vector(kernel.buffers, [&](BufferId id) { return operand(stage, id); }),
         .parameters = map_to_vector(kernel.parameters, std::ref(slot_)),
         .columns = slot_(stage.columns()),
+        .slides_window = slides_window(stage),
         .scratch_written = writes_scratch ? memory_.slot_of[written] : -1,
         .may_repeat = writes_scratch && writers_[written] == 1 && stage.is<schedule::Vectorized>(),
         .checks = map_to_vector(kernel.checks,

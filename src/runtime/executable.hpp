@@ -47,8 +47,9 @@ struct Call {
   std::vector<Slot> parameters;
   std::int64_t rows_per_row = 1;  ///< How many rows it has for each of its chain's.
   Slot columns = 0;
-  int scratch_written = -1;  ///< The slot, if it writes to one.
-  bool may_repeat = false;   ///< It fills that slot alone, and is no product.
+  bool slides_window = false;  ///< Over several lines of an image.
+  int scratch_written = -1;    ///< The slot, if it writes to one.
+  bool may_repeat = false;     ///< It fills that slot alone, and is no product.
   std::vector<Check> checks;
 
   // For estimating its time.

@@ -178,7 +178,8 @@ class Planner {
     if (columns <= 0) return;
     add(call, columns);
     list_.launches.back().tile_columns =
-        tile_of(columns, load_of(call, rows).cycles / static_cast<double>(rows));
+        call.slides_window ? schedule::window_columns
+                           : tile_of(columns, load_of(call, rows).cycles / static_cast<double>(rows));
   }
 
   void start_phase(const ChainLoad& load, Split split) {

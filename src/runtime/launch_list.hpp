@@ -51,7 +51,7 @@ struct LaunchList {
     std::size_t first_pointer;
     std::size_t first_parameter;
     std::int64_t columns;
-    std::int64_t tile_columns;  ///< Fewer only where even one row takes long.
+    std::int64_t tile_columns;  ///< How many of them the kernel gets at a time.
     /// In place of the kernel. Its blocks are the columns, and its workspace follows its operands.
     std::unique_ptr<packages::Launchable> package;
   };

@@ -69,12 +69,16 @@ Tiled choose_tile(const Strategist& strategist, const Stage& stage, TermId reduc
   if (!columns.constant()) return tile_of(2, 1);
   const auto cost_of = [&](const Tiled& tile) {
     const double loads_per_product = 1.0 / tile.rows + 1.0 / tile.vectors;
-    const double folding = 6 * (tile.lanes_per_column - 1) / magnitude(product(extents_of(stage.inner)));
+    // Each row of a panel has some fixed work, and more where lanes are to be folded.
+    const double fixed =
+        (6 * (tile.lanes_per_column - 1) + 8.0 / tile.vectors) / magnitude(product(extents_of(stage.inner)));
     return static_cast<double>(round_up(columns.constant_term(), tile.panel())) *
-           (1 + loads_per_product / 4 + folding);
+           (1 + loads_per_product / 4 + fixed);
   };
-  // Pairs use up the right factor faster, so their tiles are taller.
-  const int most_vectors = platform.vector_registers <= 16 ? 2 : 4 - static_cast<int>(sum.pairs());
+
+  int most_vectors = columns.constant_term() < few_columns ? 5 : 4;
+  if (sum.pairs()) most_vectors = 3;  // They use up the right factor faster, so their tiles are taller.
+  if (platform.vector_registers <= 16) most_vectors = 2;
   Tiled best = tile_of(most_vectors, 1);
   for (int shared = 1;
        shared < best.lanes && (shared == 1 || may_share(strategist.plan, stage, reduction, shared));

@@ -80,6 +80,7 @@ class Product {
     stage_.prune();
     stage_.axes.clear();
     merge_axes(stage_, 1);
+    if (tile_.right == Right::Packed) join_runs();
     stage_.axes = joined(joined(outer_batch_, rows_), inner_batch_);
     stage_.axes.push_back(columns_);
     tile_.outer_batch_rank = static_cast<int>(outer_batch_.size());
@@ -91,6 +92,15 @@ class Product {
  private:
   TermId& left() { return stage_.terms[reduction_].operands[0]; }
   TermId& right() { return stage_.terms[reduction_].operands[1]; }
+
+  /// Makes one axis of all the inner ones but the last, so that a tile is called once for a small window.
+  void join_runs() {
+    if (stage_.inner.size() <= 2) return;
+    const Axis steps = stage_.inner.back();
+    stage_.inner.pop_back();
+    merge_inner_axes_for(stage_, right());
+    stage_.inner.push_back(steps);
+  }
 
   /// Where one instruction multiplies and adds several narrow terms, gives those an axis of their own.
   std::optional<Axis> split_into_words() {

@@ -7,6 +7,10 @@
 
 namespace rabbet::schedule {
 
+/// A window goes over all its rows with so many vectors of channels, so that it finds in the first-level
+/// cache what it read for the line above.
+inline constexpr std::int64_t window_columns = 4;
+
 struct ChainLoad {
   std::int64_t rows = 0;
   std::int64_t scratch_row_bytes = 0;

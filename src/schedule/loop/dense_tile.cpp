@@ -77,7 +77,7 @@ class DenseTile {
     const Variable ahead(call_.ahead);
 
     builder_.loop(builder_.constant(0), call_.runs, [&](Val run) {
-      const Variable offset(call_.left_offset + run * call_.left_run_stride);
+      const Variable offset(builder_.load({}, {call_.run_offsets + run * 8}));
       const Val first = call_.right + run * call_.right_run_stride;
       builder_.loop(first, first + call_.steps * right_stride, right_stride, [&](Val right) {
         if (is_packed) prefetch(ahead, frame_.step_bytes());

@@ -33,7 +33,7 @@ Parts::Parts(Stage& stage) {
   // Pieces are even, unless they are to be whole squares.
   const bool is_packed_late = std::get<Tiled>(stage.strategy).right == Tiled::Right::PackedLate;
   const Expr piece_length = is_packed_late ? part_length : ceil_div(length, piece.extent);
-  const Expr group_length = max(floor_div(part_length, length), 1);
+  const Expr group_length = min(max(floor_div(part_length, length), 1), most_runs);
   const Axis group = stage.new_axis(max(ceil_div(run.extent, group_length), 1));
 
   // An empty sum still has one part, so that the epilogue runs.

@@ -9,6 +9,8 @@ inline constexpr std::int64_t short_part = 96;
 
 /// The inner axes cut into parts, each of which is some runs of some steps.
 struct Parts {
+  static constexpr std::int64_t most_runs = 128;
+
   explicit Parts(Stage& stage);
 
   /// The offset at the start of the part.

@@ -53,7 +53,7 @@ class SparseTile {
 
  private:
   Val start_of(Val row) {
-    return builder_.load_here({}, {call_.row_addresses + row * 8}) + call_.left_offset;
+    return builder_.load_here({}, {call_.row_addresses + row * 8}) + builder_.load({}, {call_.run_offsets});
   }
 
   /// A bit for each. A NaN is not zero.

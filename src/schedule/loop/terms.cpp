@@ -184,9 +184,14 @@ void Terms::store(const Term& term) {
 
 Val Terms::accumulate(TermId id, Val total) {
   const Term& term = frame_.stage()[id];
-  const Val first = (*this)[term.operands.front()];
-  return term.operands.size() == 2 ? multiply_add(first, (*this)[term.operands[1]], total)
-                                   : loop::apply(term.op, {total, first});
+  const Term& element = frame_.stage()[term.operands.front()];
+  const bool adds_products =
+      term.kind == Kind::Reduce && term.op == Op::Add && element.kind == Kind::Apply && element.op == Op::Mul;
+  const std::vector<TermId>& factors =
+      term.operands.size() == 1 && adds_products ? element.operands : term.operands;
+  const Val first = (*this)[factors.front()];
+  return factors.size() == 2 ? multiply_add(first, (*this)[factors[1]], total)
+                             : loop::apply(term.op, {total, first});
 }
 
 Val identity(Builder& builder, const Term& term, int lanes) {

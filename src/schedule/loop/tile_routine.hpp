@@ -13,8 +13,7 @@ namespace rabbet::loop {
 struct TileCall {
   Val row_count;
   Val row_addresses;  ///< A table, so that rows may be the pixels of any window.
-  Val left_offset;
-  Val left_run_stride;
+  Val run_offsets;    ///< Likewise: where in its row each run starts.
   Val left_stride;
   Val right;
   Val right_run_stride;
@@ -28,20 +27,12 @@ struct TileCall {
   Val ahead_stride;  ///< and how far to move on at each step.
 };
 
-inline constexpr std::array tile_arguments{&TileCall::row_count,
-                                           &TileCall::row_addresses,
-                                           &TileCall::left_offset,
-                                           &TileCall::left_run_stride,
-                                           &TileCall::left_stride,
-                                           &TileCall::right,
-                                           &TileCall::right_run_stride,
-                                           &TileCall::right_stride,
-                                           &TileCall::runs,
-                                           &TileCall::steps,
-                                           &TileCall::sums,
-                                           &TileCall::adds_to_sums,
-                                           &TileCall::ahead,
-                                           &TileCall::ahead_stride};
+inline constexpr std::array tile_arguments{
+    &TileCall::row_count,    &TileCall::row_addresses, &TileCall::run_offsets,
+    &TileCall::left_stride,  &TileCall::right,         &TileCall::right_run_stride,
+    &TileCall::right_stride, &TileCall::runs,          &TileCall::steps,
+    &TileCall::sums,         &TileCall::adds_to_sums,  &TileCall::ahead,
+    &TileCall::ahead_stride};
 
 std::string routine_name(const schedule::Stage& stage);
 void call_routine(const schedule::Stage& stage, const TileCall& call);

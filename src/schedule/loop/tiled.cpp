@@ -27,6 +27,8 @@ using schedule::Tiled;
 /// Packing late is done anew for each block, so then there are more.
 std::int64_t block_rows_of(const Tiled& tile) { return tile.right == Tiled::Right::PackedLate ? 384 : 192; }
 
+constexpr std::int64_t any_offset = std::int64_t{1} << 48;
+
 class Product {
  public:
   Product(Stage stage, const Tiled& tile)
@@ -43,13 +45,15 @@ class Product {
         lane_(stage_.new_axis(tile.panel())),
         frame_(stage_, /*generic=*/true),
         builder_(frame_.builder()),
-        row_table_(builder_.stack(8 * block_rows_ * (1 + std::ssize(row_axes_)))),
+        run_offsets_(builder_.stack(8 * Parts::most_runs)),
         sums_(builder_.stack(size_ * tile.sums_stride() * block_rows_)) {
     stage_.substitute(
         Substitution::of_index(stage_.axes.back().id, panel_.index() * tile.panel() + lane_.index()));
     left_in_row_ = left_.expr;
     for (const Axis& axis : stage_.row_axes())
       left_in_row_ = Substitution::of_index(axis.id, 0)(left_in_row_);
+    find_row_facts();
+    row_table_ = builder_.stack(8 * block_rows_ * (1 + std::ssize(row_facts_)));
   }
 
   Kernel emit() {
@@ -65,7 +69,27 @@ class Product {
   }
 
  private:
-  /// Column 0 of the table has each row's address, and the others its position.
+  /// What the epilogue needs to know of a row, as an index and its value. It is worked out once for all
+  /// panels.
+  using RowFact = std::pair<int, Expr>;
+
+  void find_row_facts() {
+    for (const Axis& axis : row_axes_) row_facts_.emplace_back(axis.id, axis.index());
+    const std::vector<bool> in_sum = stage_.needed_for(reduction_);
+    for (const schedule::TermId id : count_to(in_sum.size())) {
+      Term& term = stage_.terms[id];
+      if (in_sum[id] || !term.accesses_memory() || !is_affine(term.expr)) continue;
+      Expr start;
+      for (const Axis& axis : row_axes_) start += *stride_along(term.expr, axis.id) * axis.index();
+      if (start == 0) continue;
+      if (!contains(map_to_vector(row_facts_, &RowFact::second), start))
+        row_facts_.emplace_back(stage_.next_id++, start);
+      const int index = std::ranges::find(row_facts_, start, &RowFact::second)->first;
+      term.expr = term.expr - start + Expr::index(index, any_offset);
+    }
+  }
+
+  /// Column 0 of the table has each row's address, and the others its facts.
   Address table(int column, Val row) const { return {row_table_ + row * 8, 8 * block_rows_ * column}; }
 
   Val address(const Scope& scope, const Term& load, const Expr& offset) {
@@ -75,8 +99,8 @@ class Product {
   void emit_block(const Scope& batch, Range rows) {
     for_each_point(batch, row_axes_, rows, [&](const Scope& row, Val offset) {
       builder_.store(table(0, offset - rows.begin), address(row, left_, left_.expr - left_in_row_));
-      for (const int i : count_to(row_axes_.size()))
-        builder_.store(table(i + 1, offset - rows.begin), row[row_axes_[i].id]);
+      for (const int i : count_to(row_facts_.size()))
+        builder_.store(table(i + 1, offset - rows.begin), row.integer(row_facts_[i].second));
     });
     std::vector<Axis> panels(stage_.axes.begin() + stage_.row_rank, stage_.axes.end() - 1);
     panels.push_back(panel_);
@@ -148,14 +172,20 @@ class Product {
     const std::int64_t panel_bytes = tile_.panel() * tile_.depth * size_of(right_.dtype);
     const std::int64_t sums_bytes = tile_.sums_stride() * size_;
     TileCall call{
-        .left_offset = scope.integer(parts_.start_of(left_in_row_)) * size_of(left_.dtype),
-        .left_run_stride = stride(scope, left_, parts_.run),
+        .run_offsets = run_offsets_,
         .left_stride = stride(scope, left_, parts_.step),
 
         .runs = scope.integer(parts_.runs),
         .steps = scope.integer(parts_.steps),
         .adds_to_sums = part,
     };
+    const auto offset_of_run = [&](Val run) {
+      const Expr start = Substitution::of_index(parts_.step.id, parts_.first_step)(left_in_row_);
+      return scope.with(parts_.run.id, scope.integer(parts_.first_run) + run).integer(start) *
+             size_of(left_.dtype);
+    };
+    builder_.loop(builder_.constant(0), call.runs,
+                  [&](Val run) { builder_.store({run_offsets_ + run * 8}, offset_of_run(run)); });
     if (tile_.right == Tiled::Right::PackedLate) {
       call.right = pack_part(scope);
       call.right_run_stride = call.steps * panel_bytes;
@@ -192,36 +222,57 @@ class Product {
       call.row_count = height + cast(tile < taller, DType::I64);
       call.row_addresses = table(0, first).base;
       call.sums = sums_ + first * (cast(part_count > 1, DType::I64) * sums_bytes);
-      call.ahead = of_weights
-                       ? next_part + tile * (length * call.ahead_stride)
-                       : builder_.load_here({}, table(0, first)) +
-                             (call.left_offset + (call.runs - 1) * call.left_run_stride + tile_span * 2);
+      call.ahead = of_weights ? next_part + tile * (length * call.ahead_stride)
+                              : builder_.load_here({}, table(0, first)) +
+                                    (offset_of_run(call.runs - 1) + tile_span * 2);
       call_routine(stage_, call);
       builder_.when(equal(part + 1, part_count),
                     [&] { emit_epilogues(scope, {first, first + call.row_count}, call.sums); });
     });
   }
 
+  /// A row of the tile, and the address of its sums.
+  struct Row {
+    Scope scope;
+    Val sums;
+  };
+
   void emit_epilogues(const Scope& scope, Range rows, Val sums) {
-    const auto for_each_row = [&](const std::function<void(const Scope&, Val)>& body) {
-      builder_.loop(rows.begin, rows.end, [&](Val row) {
-        Scope in_row = scope;
-        for (const int i : count_to(row_axes_.size()))
-          in_row = in_row.with(row_axes_[i].id, builder_.load_here({}, table(i + 1, row)));
-        body(in_row, sums + (row - rows.begin) * (tile_.sums_stride() * size_));
-      });
+    const auto row_at = [&](Val position) {
+      Row row{scope, sums + (position - rows.begin) * (tile_.sums_stride() * size_)};
+      for (const int i : count_to(row_facts_.size()))
+        row.scope = row.scope.with(row_facts_[i].first, builder_.load_here({}, table(i + 1, position)));
+      return row;
     };
     const Expr& all = stage_.axes.back().extent;
     // Where only the last panel is narrower, unrolling does not pay for a second copy of the code.
-    if (exact_quotient(all, lane_.extent) || all.constant().value_or(tile_.panel()) < tile_.panel())
-      return for_each_row([&](const Scope& row, Val from) { emit_unrolled(row, from); });
-    for_each_row([&](const Scope& row, Val from) {
-      const Range columns{builder_.constant(0), row.integer(columns_in_panel().extent)};
-      for_each_vector(row, {lane_.id, all}, columns, tile_.lanes,
+    if (exact_quotient(all, lane_.extent) || all.constant().value_or(tile_.panel()) < tile_.panel()) {
+      const int together = rows_together();
+      return builder_.loop(rows.begin, rows.end, builder_.constant(together), [&](Val first) {
+        emit_unrolled(map_to_vector(count_to(together), [&](int i) {
+          return row_at(i == 0 ? first : min(first + i, rows.end - 1));
+        }));
+      });
+    }
+    builder_.loop(rows.begin, rows.end, [&](Val position) {
+      const Row row = row_at(position);
+      const Range columns{builder_.constant(0), scope.integer(columns_in_panel().extent)};
+      for_each_vector(row.scope, {lane_.id, all}, columns, tile_.lanes,
                       [&](const Scope& point, const Lanes& lanes) {
-                        epilogue(point, lanes, {from + point[lane_.id] * size_}).store();
+                        epilogue(point, lanes, {row.sums + point[lane_.id] * size_}).store();
                       });
     });
+  }
+
+  /// A long epilogue waits for its own results, unless it has enough vectors in flight.
+  int rows_together() const {
+    int length = 0;
+    for (const Term& term : std::span(stage_.terms).subspan(reduction_)) {
+      if (term.kind == Term::Kind::MultiplyAdd) ++length;
+      if (term.kind == Term::Kind::Apply)
+        length += contains(std::array{Op::Exp, Op::Tanh, Op::Erf}, term.op) ? 16 : 1;
+    }
+    return length < 16 ? 1 : std::clamp(6 / tile_.vectors, 1, 4);
   }
 
   Terms epilogue(const Scope& point, const Lanes& lanes, Address sums) {
@@ -230,18 +281,20 @@ class Product {
     return terms;
   }
 
-  /// The vectors of a row take turns, so that they hide each other's latency.
-  void emit_unrolled(const Scope& row, Val sums) {
+  /// The vectors take turns, so that they hide each other's latency.
+  void emit_unrolled(const std::vector<Row>& rows) {
     const std::int64_t columns =
         std::min(stage_.axes.back().extent.constant().value_or(tile_.panel()), tile_.panel());
-    const Scope start = row.with(lane_.id, builder_.constant(0));
     std::vector<Terms> vectors;
-    for (std::int64_t first = 0; first < columns; first += tile_.lanes) {
-      const Lanes lanes = first + tile_.lanes <= columns
-                              ? Lanes{lane_.id, tile_.lanes}
-                              : lanes_below(lane_, tile_.lanes, builder_.constant(columns - first));
-      vectors.push_back(
-          epilogue(start.shifted(lane_.id, lane_.index() + first), lanes, {sums, first * size_}));
+    for (const Row& row : rows) {
+      const Scope start = row.scope.with(lane_.id, builder_.constant(0));
+      for (std::int64_t first = 0; first < columns; first += tile_.lanes) {
+        const Lanes lanes = first + tile_.lanes <= columns
+                                ? Lanes{lane_.id, tile_.lanes}
+                                : lanes_below(lane_, tile_.lanes, builder_.constant(columns - first));
+        vectors.push_back(
+            epilogue(start.shifted(lane_.id, lane_.index() + first), lanes, {row.sums, first * size_}));
+      }
     }
     for (auto id = reduction_ + 1; id < std::ssize(stage_.terms); ++id) {
       for (Terms& terms : vectors) terms[id];
@@ -262,8 +315,10 @@ class Product {
   Expr left_in_row_;  ///< The part of the left factor's offset that is the same for all rows.
   Frame frame_;
   Builder& builder_;
-  Val row_table_;
+  Val run_offsets_;
   Val sums_;
+  std::vector<RowFact> row_facts_;
+  Val row_table_;
 };
 
 }  // namespace
