@@ -27,9 +27,9 @@ bool is_byte(DType dtype) { return dtype == DType::U8 || dtype == DType::I8; }
 
 /// The bytes of which the value is a plain conversion.
 Value bytes_beneath(Value value) {
-  if (is_byte(value.dtype())) return value;
-  const bool is_exact = value.dtype() == DType::I32 || value.dtype() == DType::F32;
-  return is_exact && applies(value, Op::Cast) ? bytes_beneath(value.operand(0)) : Value();
+  while ((value.dtype() == DType::I32 || value.dtype() == DType::F32) && applies(value, Op::Cast))
+    value = value.operand(0);
+  return is_byte(value.dtype()) ? value : Value();
 }
 
 /// Whether the tensor could be the zero point of such codes.
@@ -68,16 +68,17 @@ Value uniform(Value value) {
   return product(source.shape()) == 1 ? view(source, {}, std::vector<Expr>(source.rank())) : Value();
 }
 
-std::optional<Coded> decode(Value value, DType codes) {
+std::optional<Coded> decode(Value value, DType codes, int depth = 0) {
+  if (depth == max_pattern_depth) return std::nullopt;
   if (const Value bytes = bytes_beneath(value)) return recode(bytes, {}, codes);
   if (const auto* seen = value.node().as<View>(); seen != nullptr && seen->valid == 1) {
-    const auto source = decode(value.operand(0), codes);
+    const auto source = decode(value.operand(0), codes, depth + 1);
     if (!source) return std::nullopt;
     const auto same = [&](Value part) { return part ? view(part, value.shape(), seen->index) : part; };
     return Coded{same(source->codes), same(source->zero), same(source->scale)};
   }
   if (const auto within = within_border(value)) {
-    const auto inside = decode(*within, codes);
+    const auto inside = decode(*within, codes, depth + 1);
     if (!inside || !uniform(inside->zero) || (inside->scale && !uniform(inside->scale))) return std::nullopt;
     const auto spread = [&](Value part) { return part ? view(uniform(part), value.shape(), {}) : part; };
     return Coded{with_border_of(value, inside->codes, cast(uniform(inside->zero), codes)),
@@ -90,8 +91,8 @@ std::optional<Coded> decode(Value value, DType codes) {
   }
   if (value.dtype() != DType::F32 || !value.node().is<Elementwise>()) return std::nullopt;
   if (applies(value, Op::Cast) && value.operand(0).dtype() == DType::I32)
-    return decode(value.operand(0), codes);
-  auto steps = applies(value, Op::Mul) ? decode(value.operand(0), codes) : std::nullopt;
+    return decode(value.operand(0), codes, depth + 1);
+  auto steps = applies(value, Op::Mul) ? decode(value.operand(0), codes, depth + 1) : std::nullopt;
   if (!steps || steps->scale) return std::nullopt;
   steps->scale = value.operand(1);
   return steps;

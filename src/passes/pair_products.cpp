@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 #include <random>
+#include <set>
 
 #include "base/algorithm.hpp"
 #include "base/checked.hpp"
@@ -27,12 +28,17 @@ constexpr std::int64_t min_weights = 1 << 19;
 
 /// The largest constant that the value is computed from.
 const Tensor* main_source(Value value) {
-  if (const auto* constant = value.node().as<Constant>()) return &constant->tensor;
   const Tensor* largest = nullptr;
-  for (const int position : count_to(value.node().operands.size())) {
-    const Tensor* source = main_source(value.operand(position));
-    if (largest == nullptr || (source != nullptr && source->element_count() > largest->element_count()))
-      largest = source;
+  std::set<NodeId> seen;
+  for (std::vector pending{value.id()}; !pending.empty();) {
+    const Node& node = Value(value.builder(), pending.back()).node();
+    pending.pop_back();
+    std::ranges::copy_if(node.operands, std::back_inserter(pending),
+                         [&](NodeId id) { return seen.insert(id).second; });
+    const auto* constant = node.as<Constant>();
+    if (constant != nullptr &&
+        (largest == nullptr || constant->tensor.element_count() >= largest->element_count()))
+      largest = &constant->tensor;
   }
   return largest;
 }

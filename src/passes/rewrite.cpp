@@ -9,6 +9,12 @@ namespace rabbet::passes {
 
 using namespace ir;
 
+namespace {
+
+bool is_zero(Value value) { return literal_of(value) == convert(0, value.dtype()); }
+
+}  // namespace
+
 Program rewrite(const Program& program, Assumptions& assumptions, const Rule& rule) {
   Builder builder(assumptions);
   std::vector<Value> values;
@@ -63,15 +69,14 @@ Expr columns_of(Value product) {
 std::optional<Value> within_border(Value value) {
   if (!value.node().is<Concat>()) return std::nullopt;
   std::vector<NodeId> others = value.node().operands;
-  std::erase_if(others,
-                [&](NodeId id) { return literal_of({value.builder(), id}) == convert(0, value.dtype()); });
+  std::erase_if(others, [&](NodeId id) { return is_zero({value.builder(), id}); });
   return others.size() == 1 ? std::optional(Value(value.builder(), others.front())) : std::nullopt;
 }
 
 Value with_border_of(Value bordered, Value inside, Value fill) {
   const std::vector<Value> parts = map_to_vector(bordered.node().operands, [&](NodeId id) {
     const Value part(bordered.builder(), id);
-    return literal_of(part) ? view(fill, part.shape(), {}) : inside;
+    return is_zero(part) ? view(fill, part.shape(), {}) : inside;
   });
   return bordered.builder().add(bordered.node().primitive, parts, inside.dtype(), bordered.shape());
 }

@@ -7,6 +7,9 @@
 
 namespace rabbet::passes {
 
+/// A rule that recurses into operands stops here: a chain may be as long as the graph.
+inline constexpr int max_pattern_depth = 32;
+
 /// Given a node whose operands have been rewritten, returns it or what is to stand for it.
 using Rule = std::function<ir::Value(ir::Value value, ir::NodeId original)>;
 

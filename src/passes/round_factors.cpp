@@ -14,11 +14,12 @@ using namespace ir;
 constexpr std::int64_t min_columns = 16;
 
 /// Beneath views and borders, so that whatever computes the tensor also rounds it.
-Value rounded(Value value) {
+Value rounded(Value value, int depth = 0) {
+  if (depth == max_pattern_depth) return cast(value, DType::BF16);
   if (const auto* seen = value.node().as<View>(); seen != nullptr && seen->valid == 1)
-    return view(rounded(value.operand(0)), value.shape(), seen->index);
+    return view(rounded(value.operand(0), depth + 1), value.shape(), seen->index);
   if (const auto inside = within_border(value))
-    return with_border_of(value, rounded(*inside), value.builder().literal(0, DType::BF16));
+    return with_border_of(value, rounded(*inside, depth + 1), value.builder().literal(0, DType::BF16));
   return cast(value, DType::BF16);
 }
 
