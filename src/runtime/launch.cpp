@@ -2,11 +2,11 @@
 
 #include <alloca.h>
 #include <fmt/core.h>
-#include <x86intrin.h>
 
 #include <mutex>
 #include <utility>
 
+#include "base/processor.hpp"
 #include "rabbet/interrupt.hpp"
 #include "runtime/relay.hpp"
 #include "runtime/team.hpp"
@@ -148,7 +148,7 @@ std::optional<Fault> launch(const LaunchList& list, std::span<std::byte* const> 
 
 // The clock is the seed: unlike the state of a generator, it is not copied by a fork.
 std::uint64_t fresh_seed(const void* caller) {
-  return __rdtsc() + (reinterpret_cast<std::uintptr_t>(caller) << 20);
+  return processor_ticks() + (reinterpret_cast<std::uintptr_t>(caller) << 20);
 }
 
 }  // namespace rabbet::runtime

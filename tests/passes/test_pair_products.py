@@ -5,8 +5,10 @@ import numpy as np
 import pytest
 
 from node_models import Constant, Node, assert_close
+from targets import IS_ARM
 from text_models import load, with_weights
 
+pytestmark = pytest.mark.skipif(IS_ARM, reason="no Arm target pairs products")
 RNG = np.random.default_rng(0)
 
 

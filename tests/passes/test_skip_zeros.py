@@ -5,9 +5,10 @@ import numpy as np
 import onnxruntime
 import pytest
 
+from targets import BASELINE
 from text_models import load, with_weights
 
-pytestmark = pytest.mark.parametrize("target", [None, "avx2"])
+pytestmark = pytest.mark.parametrize("target", [None, BASELINE])
 
 
 def normal(*shape):

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from onnx import numpy_helper
 
+from targets import BASELINE
 from text_models import load, parse
 
 RNG = np.random.default_rng(0)
@@ -63,7 +64,7 @@ def test_a_long_sum_keeps_its_precision():
     np.testing.assert_allclose(model.run({"x": x})["y"], x.sum(0, dtype=float, keepdims=True), rtol=1e-4)
 
 
-@pytest.mark.parametrize("target", ["", "avx2"])
+@pytest.mark.parametrize("target", ["", BASELINE])
 @pytest.mark.parametrize("columns", [256, 144, 300])
 def test_weights_that_fit_bfloat16_give_the_same_bits_as_those_that_just_do_not(columns, target, monkeypatch):
     monkeypatch.setenv("RABBET_TARGET", target)

@@ -5,14 +5,14 @@ import numpy as np
 import pytest
 
 from node_models import Constant, Node, assert_close, floats, integers
+from targets import TARGETS
 from text_models import load, with_weights
 
 pytestmark = pytest.mark.usefixtures("target")
 
 
-@pytest.fixture(params=["avx512-bf16", "avx512", "avx2-vnni", "avx2"])
+@pytest.fixture(params=TARGETS)
 def target(request, monkeypatch):
-    """A target that the host lacks is run by stand-ins for its instructions."""
     monkeypatch.setenv("RABBET_TARGET", request.param)
 
 

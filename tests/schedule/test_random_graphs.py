@@ -1,6 +1,4 @@
 import contextlib
-import ctypes
-import mmap
 import os
 import re
 import warnings
@@ -11,8 +9,10 @@ import pytest
 from onnx.reference import ReferenceEvaluator
 
 import rabbet
+from guard_pages import against_a_guard_page
 from schedule.hard_graph import HardGraph
 from schedule.random_graph import RandomGraph
+from targets import BASELINE
 from text_models import load
 
 SEEDS = range(*map(int, os.environ.get("RABBET_TEST_SEEDS", "0:120").split(":")))
@@ -26,21 +26,11 @@ def reference(model):
     return onnxruntime.InferenceSession(model, options)
 
 
-def against_a_guard_page(array):
-    """A copy that ends where memory does, so that reading past it is fatal."""
-    size = -(-array.nbytes // mmap.PAGESIZE) * mmap.PAGESIZE
-    memory = np.frombuffer(mmap.mmap(-1, size + mmap.PAGESIZE), np.uint8)
-    assert ctypes.CDLL(None).mprotect(ctypes.c_void_p(memory.ctypes.data + size), mmap.PAGESIZE, 0) == 0
-    copy = memory[size - array.nbytes : size].view(array.dtype).reshape(array.shape)
-    copy[...] = array
-    return copy
-
-
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_random_graph_matches_onnx_runtime(seed, monkeypatch):
     monkeypatch.setenv("RABBET_CACHE_DIR", "off")
     if seed % 3 == 0:
-        monkeypatch.setenv("RABBET_TARGET", "avx2")
+        monkeypatch.setenv("RABBET_TARGET", BASELINE)
     graph = RandomGraph(seed)
     serialized = graph.model().SerializeToString()
     model, oracle = rabbet.load(serialized, threads=1 + seed % 2), reference(serialized)
@@ -71,7 +61,7 @@ def test_a_hard_graph_matches_an_oracle(seed):
     """ONNX Runtime loses NaNs, and both have faults on empty tensors, so either may be right."""
     graph = HardGraph(seed, has_specials=seed % 4 == 0)
     proto = graph.model()
-    model = load(proto, threads=1 + seed % 2, target="avx2" if seed % 3 == 0 else None, cache_dir="")
+    model = load(proto, threads=1 + seed % 2, target=BASELINE if seed % 3 == 0 else None, cache_dir="")
     oracles = [reference(proto.SerializeToString()), ReferenceEvaluator(proto)]
     for _ in range(3):
         feeds = {name: against_a_guard_page(array) for name, array in graph.feeds().items()}
