@@ -2,6 +2,10 @@ add_executable(rabbet_peak peak.cpp)
 target_link_libraries(rabbet_peak PRIVATE rabbet_base Threads::Threads)
 set_target_properties(rabbet_peak PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  add_library(hide_avx512 MODULE hide_avx512.cpp)
+endif()
+
 find_package(benchmark REQUIRED)
 add_executable(rabbet_overheads overheads.cpp)
 target_link_libraries(rabbet_overheads PRIVATE rabbet_api benchmark::benchmark)

@@ -7,7 +7,7 @@ import os
 import sys
 from pathlib import Path
 
-from benchmarks import engines, report
+from benchmarks import engines, machine, report
 from benchmarks.formats import FORMATS
 from benchmarks.matmul import PRODUCTS
 from benchmarks.measure import Settings, measure
@@ -40,7 +40,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--threads", nargs="+", type=int, default=[1, 2], metavar="N", help="default: 1 2")
     add("--rounds", type=int, default=5, metavar="N", help="default: %(default)s")
     add("--seed", type=int, default=0, metavar="N", help="of the streams; default: %(default)s")
-    add("--avx2", action="store_true", help="hold the engines that allow it to AVX2")
+    add("--avx2", action="store_true", help="hide AVX-512 from all engines")
     add("--json", type=Path, metavar="FILE", help="also write every measurement to this file")
     add("--chart", type=Path, metavar="FILE.svg", help="also draw the speed-ups")
     add = parser.add_argument_group("of the report torch").add_argument
@@ -75,7 +75,7 @@ def main() -> int:
     arguments = parse_arguments()
     settings = Settings(list(arguments.engines), arguments.rounds, arguments.seed, arguments.avx2)
     if settings.avx2:
-        engines.hold_to_avx2()
+        machine.hold_to_avx2()
     if arguments.report == "torch":
         return compare_with_inductor(arguments, settings)
     if arguments.report == "overheads":
@@ -104,7 +104,7 @@ def main() -> int:
             print(f"Timing {workload.name} at {threads} thread(s)", file=sys.stderr)
             results.append(measure(workload, threads, settings))
 
-    print(describe(results, settings))
+    print(describe(results))
     if arguments.json:
         arguments.json.write_text(report.as_json(results, settings))
     if arguments.chart:

@@ -72,11 +72,3 @@ ENGINES: dict[str, Callable[[Path, int, Path, str], Session]] = {
     "onnxruntime": load_onnxruntime,
     "openvino": load_openvino,
 }
-
-
-AVX2_CAVEAT = "ONNX Runtime, and OpenVINO's products with weights, cannot be held to AVX2: both use MLAS."
-
-
-def hold_to_avx2() -> None:
-    """Takes effect in processes started from now on."""
-    os.environ.update(RABBET_TARGET="avx2", ONEDNN_MAX_CPU_ISA="AVX2")

@@ -7,7 +7,7 @@ import textwrap
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from benchmarks.engines import AVX2_CAVEAT, SUBJECT
+from benchmarks.engines import SUBJECT
 from benchmarks.measure import EngineResult, Result, Settings
 from benchmarks.overheads import Overhead
 
@@ -18,22 +18,22 @@ Row = dict[str, str]
 _NOTHING = "-"
 
 
-def workloads(results: list[Result], settings: Settings) -> str:
+def workloads(results: list[Result]) -> str:
     return sections(
         "Mean time of a call. A speed-up is against the faster peer: the median round, and the range.",
         _table(results, _time_row),
         _geometric_means(results),
         "Start-up with a cold cache / with a warm cache / peak memory of the process.",
         _table(results, lambda result: {name: _footprint(e) for name, e in result.engines.items()}),
-        _notes(results, settings),
+        _notes(results),
     )
 
 
-def matmul(results: list[Result], settings: Settings) -> str:
+def matmul(results: list[Result]) -> str:
     return sections(
         "GFLOP/s of rows x depth x columns in the median round, and their share of the measured FMA peak.",
         _table(results, _peak_row),
-        _notes(results, settings),
+        _notes(results),
     )
 
 
@@ -112,8 +112,8 @@ def _geometric_means(results: list[Result]) -> str:
     return "\n".join(lines)
 
 
-def _notes(results: list[Result], settings: Settings) -> str:
-    notes = [AVX2_CAVEAT] if settings.avx2 else []
+def _notes(results: list[Result]) -> str:
+    notes = []
     for result in results:
         where = f"{result.workload} at {result.threads} thread(s)"
         if result.dropped_rounds:

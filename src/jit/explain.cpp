@@ -32,8 +32,8 @@ Explanation::Variant explain_variant(const GraphIndex& graph, const Variant& var
       .guard = image.guard.lines(),
       .ends = image.exit.reasons,
       .kernels = kernels.kernels(),
-      .buffers =
-          map_to_vector(runtime::arena_uses(list), [&](const auto& use) { return kernels.describe(use); }),
+      .buffers = map_to_vector(runtime::arena_uses(image.executable, list),
+                               [&](const auto& use) { return kernels.describe(use); }),
       .specializations =
           map_to_vector(variant.specializations,
                         [&](const auto& special) { return sizes_of(image.guard, special.symbols); }),

@@ -31,13 +31,14 @@ RABBET_STORED(Operand, storage, index, bytes, bytes_per_point, buffer)
 RABBET_STORED(Check, origin, message, detail, redoes)
 RABBET_STORED(PackageArgument, dtype, shape, values)
 RABBET_STORED(PackageCall, node, inputs, outputs)
+RABBET_STORED(Part, first, count)
 RABBET_STORED(Call, package, kernel, operands, parameters, rows_per_row, columns, slides_window,
               scratch_written, may_repeat, checks, points, cycles_per_point, flops_per_point, weight_bytes,
               packs_weights, kind, origins)
 RABBET_STORED(Chain, calls, rows, scratch_row_bytes, loop, steps)
 RABBET_STORED(Output, dtype, shape)
 RABBET_STORED(Extension, output, input, axis)
-RABBET_STORED(Executable, tape, kernels, weights, arena_bytes, chains, outputs)
+RABBET_STORED(Executable, tape, kernels, weights, arena_bytes, chains, outputs, operands, parameters)
 }  // namespace rabbet::runtime
 
 namespace rabbet::jit {

@@ -94,7 +94,8 @@ void Packing::run_setup(const GraphIndex& graph, std::span<void* const> kernels,
   const std::vector<runtime::Chain> chains = std::exchange(setup_.chains, {});
   std::vector<const runtime::Chain*> last_user(setup_.weights.size());
   for (const runtime::Chain& chain : chains) {
-    for (const runtime::Operand& operand : chain.calls.front().operands) last_user[operand.index] = &chain;
+    for (const runtime::Operand& operand : setup_.operands_of(chain.calls.front()))
+      last_user[operand.index] = &chain;
   }
   std::vector<void*> addresses(setup_.weights.size());
   for (const int i : count_to(addresses.size())) {
@@ -108,7 +109,7 @@ void Packing::run_setup(const GraphIndex& graph, std::span<void* const> kernels,
   runtime::Context context({threads});
   for (const runtime::Chain& chain : chains) {
     InterruptWatch::poll();
-    const auto used = map_to_vector(chain.calls.front().operands, &runtime::Operand::index);
+    const auto used = map_to_vector(setup_.operands_of(chain.calls.front()), &runtime::Operand::index);
     for (const int i : used) {
       if (addresses[i] != nullptr) continue;
       intermediates[i] = allocate_pages(size_of(*buffers_[setup_.weights[i]]));

@@ -4,14 +4,14 @@
 
 namespace rabbet::runtime {
 
-std::vector<ArenaUse> arena_uses(const LaunchList& list) {
+std::vector<ArenaUse> arena_uses(const Executable& executable, const LaunchList& list) {
   std::vector<ArenaUse> uses;
   std::vector<std::vector<std::size_t>> copies_of;  // By buffer: positions in `uses`.
   for (const LaunchList::Phase& phase : list.phases) {
     for (std::size_t i = phase.first_launch; i < phase.end_launch; ++i) {
       const LaunchList::Launch& launch = list.launches[i];
-      for (const int position : count_to(launch.call->operands.size())) {
-        const Operand& operand = launch.call->operands[position];
+      for (const int position : count_to(launch.call->operands.count)) {
+        const Operand& operand = executable.operands_of(*launch.call)[position];
         const LaunchList::Pointer& pointer = list.pointers[launch.first_pointer + position];
         if (pointer.base != LaunchList::arena_base) continue;
         if (std::ssize(copies_of) <= operand.buffer) copies_of.resize(operand.buffer + 1);

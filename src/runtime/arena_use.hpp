@@ -14,6 +14,6 @@ struct ArenaUse {
 };
 
 /// Scratch that is private to a thread is listed once for each.
-std::vector<ArenaUse> arena_uses(const LaunchList& list);
+std::vector<ArenaUse> arena_uses(const Executable& executable, const LaunchList& list);
 
 }  // namespace rabbet::runtime

@@ -49,6 +49,12 @@ std::string kind_of(const Stage& stage) {
   return stage.reduction() ? "reduction" : "elementwise";
 }
 
+template <class T>
+Part add_part(std::vector<T>& list, const std::vector<T>& items) {
+  append(list, items);
+  return {static_cast<int>(list.size() - items.size()), static_cast<int>(items.size())};
+}
+
 class Assembler {
  public:
   Assembler(const schedule::Plan& plan, const schedule::Chains& chains, const schedule::MemoryPlan& memory,
@@ -107,8 +113,7 @@ class Assembler {
     return {
         .package = PackageCall{call.node, map_to_vector(call.inputs, argument),
                                map_to_vector(call.outputs, argument)},
-        .operands =
-            map_to_vector(stage.terms, [&](const schedule::Term& term) { return operand(stage, term.id); }),
+        .operands = add_operands(stage, map_to_vector(stage.terms, &schedule::Term::id)),
         .kind = "package",
         .origins = stage.origins,
     };
@@ -123,8 +128,8 @@ class Assembler {
     const bool writes_scratch = chains_.scratch_row_bytes[written].has_value();
     Call call{
         .kernel = intern(result_.kernels, kernel.function.name),
-        .operands = map_to_vector(kernel.buffers, [&](BufferId id) { return operand(stage, id); }),
-        .parameters = map_to_vector(kernel.parameters, std::ref(slot_)),
+        .operands = add_operands(stage, kernel.buffers),
+        .parameters = add_part(result_.parameters, map_to_vector(kernel.parameters, std::ref(slot_))),
         .columns = slot_(stage.columns()),
         .slides_window = slides_window(stage),
         .scratch_written = writes_scratch ? memory_.slot_of[written] : -1,
@@ -161,6 +166,11 @@ class Assembler {
       if (plan_.buffers[id].kind == Buffer::Kind::Weight) bytes += plan_.buffers[id].bytes();
     }
     return bytes;
+  }
+
+  Part add_operands(const Stage& stage, const std::vector<BufferId>& buffers) {
+    return add_part(result_.operands,
+                    map_to_vector(buffers, [&](BufferId id) { return operand(stage, id); }));
   }
 
   Operand operand(const Stage& stage, BufferId id) {

@@ -16,6 +16,12 @@ constexpr std::int64_t most_spare_bytes = 64 << 20;
 /// A copy of less is not worth waking a thread for.
 constexpr std::int64_t least_bytes_per_thread = 256 << 10;
 
+void prefault_together(std::byte* pages, std::int64_t count, int threads) {
+  constexpr std::int64_t piece = 2 << 20;
+  run_jobs(static_cast<int>(ceil_div(count, piece)), threads,
+           [&](int i) { prefault(pages + i * piece, std::min(piece, count - i * piece)); });
+}
+
 void extend(std::span<const Extension> extensions, std::int64_t row_step, std::span<const Tensor> inputs,
             std::span<Tensor> outputs, int threads) {
   std::int64_t moved = 0;
@@ -61,7 +67,11 @@ std::optional<Fault> Context::run(const Runnable& runnable, std::span<const std:
     arena_bytes_ = 0;
     arena_ = allocate_pages(bytes);
     arena_bytes_ = bytes;
-    prefault(arena_.get(), list.arena_bytes);
+    supplied_bytes_ = 0;
+  }
+  if (list.arena_bytes > supplied_bytes_) {
+    prefault_together(arena_.get() + supplied_bytes_, list.arena_bytes - supplied_bytes_, machine_.threads);
+    supplied_bytes_ = list.arena_bytes;
   }
   recently_needed_ = std::max(recently_needed_, list.arena_bytes);
 

@@ -40,6 +40,7 @@ class Context {
   std::vector<std::byte*> bases_;
   std::shared_ptr<std::byte> arena_;
   std::int64_t arena_bytes_ = 0;
+  std::int64_t supplied_bytes_ = 0;  ///< Of the arena, by the system.
   std::int64_t recently_needed_ = 0;
 };
 

@@ -2,6 +2,7 @@
 
 // What to launch for a slice, for any sizes. It is plain data, so that it can be stored as it is.
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -40,11 +41,17 @@ struct PackageCall {
   std::vector<PackageArgument> outputs;
 };
 
+/// A part of one of the executable's lists.
+struct Part {
+  int first = 0;
+  int count = 0;
+};
+
 struct Call {
   std::optional<PackageCall> package;  ///< In place of a kernel.
   int kernel = 0;
-  std::vector<Operand> operands;
-  std::vector<Slot> parameters;
+  Part operands;
+  Part parameters;
   std::int64_t rows_per_row = 1;  ///< How many rows it has for each of its chain's.
   Slot columns = 0;
   bool slides_window = false;  ///< Over several lines of an image.
@@ -77,12 +84,21 @@ struct Output {
 };
 
 struct Executable {
+  std::span<const Operand> operands_of(const Call& call) const {
+    return std::span(operands).subspan(call.operands.first, call.operands.count);
+  }
+  std::span<const Slot> parameters_of(const Call& call) const {
+    return std::span(parameters).subspan(call.parameters.first, call.parameters.count);
+  }
   Tape tape;
   std::vector<std::string> kernels;  ///< The names of their functions.
   std::vector<Digest> weights;       ///< Their keys.
   std::vector<Slot> arena_bytes;     ///< By slot.
   std::vector<Chain> chains;
   std::vector<Output> outputs;
+  /// Those of all calls, in one piece each: planning finds them outside every cache, and the TLB.
+  std::vector<Operand> operands;
+  std::vector<Slot> parameters;
 };
 
 }  // namespace rabbet::runtime

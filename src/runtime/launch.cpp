@@ -54,12 +54,11 @@ class Run {
       if (is_interrupted()) return;
       for (std::size_t i = phase.first_launch; i < phase.end_launch; ++i) {
         const LaunchList::Launch& launch = list_.launches[i];
-        block.row_begin = row * launch.call->rows_per_row;
-        block.row_end = std::min(row + tile_rows, end) * launch.call->rows_per_row;
+        block.row_begin = row * launch.rows_per_row;
+        block.row_end = std::min(row + tile_rows, end) * launch.rows_per_row;
         block.column_begin = by_columns ? launch.columns * part / threads : 0;
         block.column_end = by_columns ? launch.columns * (part + 1) / threads : launch.columns;
-        const std::size_t count = launch.call->operands.size() + (launch.package ? 1 : 0);
-        for (std::size_t j = 0; j < count; ++j) {
+        for (std::size_t j = 0; j < launch.pointer_count; ++j) {
           const LaunchList::Pointer& pointer = list_.pointers[launch.first_pointer + j];
           const std::int64_t offset = pointer.offset + part * pointer.thread_bytes - row * pointer.row_bytes;
           const auto base = reinterpret_cast<std::intptr_t>(bases_[pointer.base]);
@@ -67,7 +66,7 @@ class Run {
         }
         const auto start = timed_ == nullptr ? Timeline::Clock::time_point() : Timeline::Clock::now();
         if (launch.package) {
-          run_package(i, block, pointers, pointers[count - 1]);
+          run_package(i, block, pointers, pointers[launch.pointer_count - 1]);
         } else {
           run_kernel(i, block, pointers);
         }

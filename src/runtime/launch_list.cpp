@@ -34,14 +34,10 @@ std::int64_t tile_of(std::int64_t count, double cycles) {
 /// What each thread has of a slot of scratch.
 enum class Sharing : std::uint8_t { Common, OwnRows, OwnCopy };
 
-/// The call before has pushed the executable out of the cache, and planning would wait for it piece by piece.
-void prefetch(const Executable& executable) {
-  for (const Chain& chain : executable.chains) {
-    __builtin_prefetch(chain.scratch_row_bytes.data());
-    for (const Call& call : chain.calls) {
-      __builtin_prefetch(call.parameters.data());
-      for (const Operand& operand : call.operands) __builtin_prefetch(&operand);
-    }
+/// The call before has pushed it all out of the caches, and planning would wait for it line by line.
+void prefetch(const auto&... lists) {
+  for (const auto bytes : {std::as_bytes(std::span(lists))...}) {
+    for (std::size_t line = 0; line < bytes.size(); line += cache_line) __builtin_prefetch(&bytes[line]);
   }
 }
 
@@ -189,12 +185,15 @@ class Planner {
   }
 
   void add(const Call& call, std::int64_t columns) {
+    const Executable& executable = *runnable_.executable;
+    const std::size_t pointer_count = call.operands.count + (call.package ? 1 : 0);
     list_.launches.push_back({call.package ? nullptr : runnable_.kernels[call.kernel], &call,
-                              list_.pointers.size(), list_.parameters.size(), columns, columns});
+                              list_.pointers.size(), pointer_count, list_.parameters.size(),
+                              call.rows_per_row, columns, columns});
     list_.phases.back().end_launch = list_.launches.size();
-    list_.most_pointers = std::max(list_.most_pointers, call.operands.size() + 1);
-    for (const Operand& operand : call.operands) list_.pointers.push_back(pointer(operand));
-    for (const Slot parameter : call.parameters) list_.parameters.push_back(value(parameter));
+    list_.most_pointers = std::max(list_.most_pointers, pointer_count);
+    for (const Operand& operand : executable.operands_of(call)) list_.pointers.push_back(pointer(operand));
+    for (const Slot parameter : executable.parameters_of(call)) list_.parameters.push_back(value(parameter));
   }
 
   LaunchList::Pointer pointer(const Operand& operand) const {
@@ -238,6 +237,10 @@ Runnable::Runnable(const Executable& executable, std::span<void* const> kernels,
 
 void LaunchList::plan(const Runnable& runnable, std::span<const std::int64_t> symbols,
                       std::size_t input_count, const Machine& machine) {
+  const Executable& executable = *runnable.executable;
+  prefetch(executable.tape.entries, executable.chains, executable.operands, executable.parameters,
+           runnable.weights, values, pointers, parameters, launches);
+  for (const Chain& chain : executable.chains) prefetch(chain.calls, chain.scratch_row_bytes);
   pointers.clear();
   parameters.clear();
   launches.clear();
@@ -246,8 +249,8 @@ void LaunchList::plan(const Runnable& runnable, std::span<const std::int64_t> sy
   outputs.clear();
   most_pointers = 0;
   threads = 1;
-  prefetch(*runnable.executable);
-  runnable.executable->tape.evaluate(symbols, values);
+
+  executable.tape.evaluate(symbols, values);
   Planner(*this, runnable, input_count, machine).run();
 }
 

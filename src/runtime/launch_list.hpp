@@ -47,9 +47,11 @@ struct LaunchList {
 
   struct Launch {
     loop::KernelFunction kernel;
-    const Call* call;
+    const Call* call;  ///< For reports and errors. A steady call does not read it.
     std::size_t first_pointer;
+    std::size_t pointer_count;
     std::size_t first_parameter;
+    std::int64_t rows_per_row;
     std::int64_t columns;
     std::int64_t tile_columns;  ///< How many of them the kernel gets at a time.
     /// In place of the kernel. Its blocks are the columns, and its workspace follows its operands.
