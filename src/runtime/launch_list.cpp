@@ -37,7 +37,10 @@ enum class Sharing : std::uint8_t { Common, OwnRows, OwnCopy };
 /// The call before has pushed it all out of the caches, and planning would wait for it line by line.
 void prefetch(const auto&... lists) {
   for (const auto bytes : {std::as_bytes(std::span(lists))...}) {
-    for (std::size_t line = 0; line < bytes.size(); line += cache_line) __builtin_prefetch(&bytes[line]);
+    for (std::size_t line = 0; line < bytes.size(); line += cache_line) {
+ __builtin_prefetch(&bytes[line]);
+ asm volatile("");  // GCC removes a loop that only prefetches.
+}
   }
 }
 
