@@ -38,10 +38,16 @@ enum class Sharing : std::uint8_t { Common, OwnRows, OwnCopy };
 void prefetch(const auto&... lists) {
   for (const auto bytes : {std::as_bytes(std::span(lists))...}) {
     for (std::size_t line = 0; line < bytes.size(); line += cache_line) {
- __builtin_prefetch(&bytes[line]);
- asm volatile("");  // GCC removes a loop that only prefetches.
-}
+      __builtin_prefetch(&bytes[line]);
+      asm volatile("");  // GCC removes a loop that only prefetches.
+    }
   }
+}
+
+/// Returns the first of the new elements.
+auto grow(auto& list, int count) {
+  list.resize(list.size() + count);
+  return list.end() - count;
 }
 
 class Planner {
@@ -195,8 +201,10 @@ class Planner {
                               call.rows_per_row, columns, columns});
     list_.phases.back().end_launch = list_.launches.size();
     list_.most_pointers = std::max(list_.most_pointers, pointer_count);
-    for (const Operand& operand : executable.operands_of(call)) list_.pointers.push_back(pointer(operand));
-    for (const Slot parameter : executable.parameters_of(call)) list_.parameters.push_back(value(parameter));
+    std::ranges::transform(executable.operands_of(call), grow(list_.pointers, call.operands.count),
+                           [&](const Operand& operand) { return pointer(operand); });
+    std::ranges::transform(executable.parameters_of(call), grow(list_.parameters, call.parameters.count),
+                           [&](Slot slot) { return value(slot); });
   }
 
   LaunchList::Pointer pointer(const Operand& operand) const {
