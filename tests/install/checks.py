@@ -54,6 +54,15 @@ assert y.tolist() == [[0, 2]]
 }
 
 
+def orders():
+    """Rabbet in every place, after and before each of the others, with its symbols private and public."""
+    names = list(USES)
+    for turn in range(len(names)):
+        order = names[turn:] + names[:turn]
+        yield order, "RTLD_LOCAL"
+        yield order[::-1], "RTLD_GLOBAL"
+
+
 def run(*command, env=ENVIRONMENT):
     done = subprocess.run(command, env=env, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
@@ -138,8 +147,15 @@ def test_an_outside_project_finds_the_cmake_package(clean):
     assert run("build/app").split() == list("123456")
 
 
-@pytest.mark.parametrize("flags", ["RTLD_LOCAL", "RTLD_GLOBAL"])
-@pytest.mark.parametrize("order", [list(USES), list(USES)[::-1]], ids=["first", "last"])
+def test_it_neither_exports_nor_imports_what_others_also_bundle(clean):
+    """So no order of imports can mix its LLVM with another's."""
+    libraries = list((packages_of(clean) / "rabbet").rglob("*.so"))
+    assert len(libraries) > 2
+    symbols = run("nm", "--dynamic", "--demangle", *libraries)
+    assert not re.findall(r".*(?:llvm::| LLVM[A-Z]|protobuf::|[^:]onnx::).*", symbols)
+
+
+@pytest.mark.parametrize(("order", "flags"), list(orders()))
 def test_it_shares_a_process_with_other_compilers_and_engines(crowded, order, flags):
     """Each is imported and used in turn, and then used again. The flags are Rabbet's own."""
     load = f"import os, sys; sys.setdlopenflags(os.RTLD_NOW | os.{flags}); import rabbet\n"
