@@ -129,6 +129,20 @@ def test_three_models_share_one_team_that_fits_the_affinity_mask(cpus, monkeypat
     assert int(count) <= cpus - 1
 
 
+def test_the_team_sleeps_between_calls():
+    """A thread that went on spinning would take a core from the rest of the program."""
+    run("""
+    import time
+
+    model = check(rabbet.load("m.onnx", threads=2, cache_dir=""), rows=4000)
+    tasks = pathlib.Path("/proc/self/task").iterdir()
+    [helper] = [task for task in tasks if (task / "comm").read_text() == "rabbet\\n"]
+    signal.alarm(60)
+    while "(rabbet) S" not in (helper / "stat").read_text():
+        time.sleep(0.01)
+    """)
+
+
 @pytest.mark.parametrize(
     ("files", "count"),
     [
