@@ -20,10 +20,20 @@ namespace {
 void initialize_llvm() {
   llvm::InitializeNativeTarget();
   llvm::InitializeNativeTargetAsmPrinter();
-  // The loop IR chooses its own counters and addresses. Strength reduction would trade them for more
-  // registers.
-  if (llvm::cl::Option* option = llvm::cl::getRegisteredOptions().lookup("disable-lsr"))
-    option->addOccurrence(0, "disable-lsr", "true");
+  const auto set = [](const char* name, const char* value) {
+    if (llvm::cl::Option* option = llvm::cl::getRegisteredOptions().lookup(name))
+      option->addOccurrence(0, name, value);
+  };
+  // The loop IR chooses its own counters and addresses, hoists, shares and orders its instructions. These
+  // passes would take a sixth of the compile time, and make the kernels no faster.
+  for (const char* name :
+       {"disable-lsr", "disable-constant-hoisting", "disable-machine-cse", "disable-machine-licm",
+        "disable-postra-machine-licm", "disable-machine-sink", "disable-postra-machine-sink",
+        "disable-copyprop", "disable-early-taildup", "disable-tail-duplicate", "disable-early-ifcvt",
+        "disable-ssc", "disable-x86-domain-reassignment", "disable-x86-lea-opt", "x86-disable-avoid-SFB"})
+    set(name, "true");
+  for (const char* name : {"enable-misched", "x86-machine-combiner", "x86-cmov-converter"})
+    set(name, "false");
 }
 
 std::unique_ptr<llvm::TargetMachine> make_machine(const Platform& platform, llvm::Module& module) {
