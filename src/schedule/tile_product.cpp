@@ -78,6 +78,7 @@ class Product {
 
     // Packing has lined up the inner axes, so more of them may merge.
     stage_.prune();
+    reduction_ = *stage_.reduction();
     stage_.axes.clear();
     merge_axes(stage_, 1);
     if (tile_.right == Right::Packed) join_runs();
@@ -86,7 +87,7 @@ class Product {
     tile_.outer_batch_rank = static_cast<int>(outer_batch_.size());
     stage_.row_rank = static_cast<int>(outer_batch_.size() + rows_.size());
     stage_.strategy = tile_;
-    strategist_.move_out_constants(stage_, stage_.axes, columns_.id, stage_.reduction());
+    strategist_.move_out_constants(stage_, stage_.axes, columns_.id, reduction_);
   }
 
  private:

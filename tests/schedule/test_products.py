@@ -70,17 +70,19 @@ def test_integer_products_never_saturate(left, right, depth, stored):
     assert_close(Node("MatMulInteger", a, stored(b), np.asarray(a_zero), stored(b_zero)).run(), [expected])
 
 
-@pytest.mark.parametrize("channels", [3, 8, 9])
-def test_a_convolution_between_dequantizations_is_done_on_the_codes(channels):
+@pytest.mark.parametrize(("channels", "taps"), [(3, 3), (8, 3), (9, 3), (3, 7), (1, 5)])
+def test_a_convolution_between_dequantizations_is_done_on_the_codes(channels, taps):
     x = integers(0, 256, 2, channels, 5, 6, dtype="uint8")
-    w = integers(-128, 128, 20, channels, 3, 3, dtype="int8")
+    w = integers(-128, 128, 20, channels, taps, taps, dtype="int8")
     text = """g (uint8[n, c, h, v] x, uint8 zero) => (float[] y) <float one = {1}> {
         a = DequantizeLinear(x, one, zero)  b = DequantizeLinear<axis = 0>(w, scales)
         y = Conv<pads = [1, 1, 1, 1]>(a, b) }"""
     scales = floats(20)
     y = load(with_weights(text, w=w, scales=scales)).run({"x": x, "zero": np.uint8(77)})["y"]
     padded = np.pad(x.astype(int) - 77, [(0, 0), (0, 0), (1, 1), (1, 1)])
-    sums = np.einsum("nchwij,ocij->nohw", np.lib.stride_tricks.sliding_window_view(padded, (3, 3), (2, 3)), w)
+    sums = np.einsum(
+        "nchwij,ocij->nohw", np.lib.stride_tricks.sliding_window_view(padded, (taps, taps), (2, 3)), w
+    )
     np.testing.assert_array_equal(y, sums.astype("float32") * scales[:, None, None])
 
 
