@@ -6,6 +6,7 @@ option(RABBET_PYTHON "Build the Python package" ON)
 option(RABBET_TESTS "Build the C++ tests and benchmarks" OFF)
 option(RABBET_FUZZERS "Link the fuzz targets among the tests with libFuzzer, which needs Clang" OFF)
 option(RABBET_SHARED_LLVM "Link LLVM's shared library, in place of its archives" OFF)
+option(RABBET_PRECOMPILE "Precompile the common headers, for a build that has no ccache" OFF)
 set(RABBET_LIBRARY_FOLDER lib CACHE STRING "Where the libraries are installed, within the prefix")
 
 set(CMAKE_CXX_STANDARD 20)
@@ -57,6 +58,7 @@ rabbet_layer(api rabbet_jit rabbet_onnx)
 
 set_source_files_properties(src/base/digest_bytes.cpp PROPERTIES COMPILE_OPTIONS "-O3;${widest_baseline}")
 set_source_files_properties(src/base/limits.cpp PROPERTIES COMPILE_OPTIONS "-O2;-ffp-contract=fast")
+set_source_files_properties(src/base/digest_bytes.cpp src/base/limits.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 
 # Clang's check of an indirect call reads the bytes before the function, and generated code may start a page.
 foreach(layer runtime jit)
