@@ -12,6 +12,7 @@
 #include <mutex>
 
 #include "base/error.hpp"
+#include "codegen/headroom.hpp"
 #include "codegen/translate.hpp"
 
 namespace rabbet::codegen {
@@ -56,6 +57,11 @@ std::unique_ptr<llvm::TargetMachine> make_machine(const Platform& platform, llvm
 }  // namespace
 
 std::string compile_object(std::span<const loop::Function* const> functions, const Platform& platform) {
+  constexpr std::size_t bytes_per_instruction = 1024;
+  std::size_t instructions = 0;
+  for (const loop::Function* function : functions) instructions += function->instructions.size();
+  require_headroom(instructions * bytes_per_instruction);
+
   static std::once_flag initialized;
   std::call_once(initialized, initialize_llvm);
 

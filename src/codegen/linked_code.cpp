@@ -8,6 +8,7 @@
 #endif
 
 #include "base/error.hpp"
+#include "codegen/headroom.hpp"
 
 namespace rabbet::codegen {
 namespace {
@@ -36,8 +37,13 @@ struct LinkedCode::Session {
   orc::ObjectLinkingLayer linker{orc, check(llvm::jitlink::InProcessMemoryManager::Create())};
 };
 
-LinkedCode::LinkedCode(std::span<const std::string> objects, std::span<const std::string> names)
-    : session_(std::make_unique<Session>()) {
+LinkedCode::LinkedCode(std::span<const std::string> objects, std::span<const std::string> names) {
+  constexpr std::size_t copies_of_an_object = 4;
+  std::size_t bytes = 0;
+  for (const std::string& object : objects) bytes += object.size();
+  require_headroom(copies_of_an_object * bytes);
+
+  session_ = std::make_unique<Session>();
   orc::JITDylib& library = session_->orc.createBareJITDylib("code");
   library.addGenerator(check(orc::DynamicLibrarySearchGenerator::Load("libm.so.6", '\0')));
   for (const std::string& object : objects)
