@@ -91,6 +91,31 @@ std::vector<int> find_wishes(const Program& program, const std::vector<bool>& co
   return wishes;
 }
 
+void move_last(Layout& layout, int axis) {
+  std::ranges::stable_partition(layout, [&](int other) { return other != axis; });
+}
+
+/// A table look-up is as slow in any layout, so it takes the one that suits what reads it. Such is the
+/// relative position bias that every layer of an attention adds to its scores.
+void turn_gathers(const Program& program, const std::vector<Preference>& preferences,
+                  std::vector<Layout>& layouts) {
+  std::vector<int> innermost(program.nodes.size(), -1);
+  for (auto id = static_cast<NodeId>(program.nodes.size()) - 1; id >= 0; --id) {
+    const Node& node = program[id];
+    const int axis = preferences[id] && !node.shape.empty() ? layouts[id].back() : innermost[id];
+    if (axis < 0) continue;
+    if (node.is<Gather>()) {
+      move_last(layouts[id], axis);
+    } else if (node.is<Elementwise>()) {
+      for (const NodeId operand : node.operands) innermost[operand] = axis;
+    } else if (const auto* view = node.as<View>()) {
+      for (const int source : count_to(view->index.size())) {
+        if (stride_along(view->index[source], axis) == Expr(1)) innermost[node.operands[0]] = source;
+      }
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<Layout> choose_layouts(const Program& program) {
@@ -117,8 +142,7 @@ std::vector<Layout> choose_layouts(const Program& program) {
       // A border around the caller's tensor is a copy anyway, and may as well turn it.
       if (!preference && node.is<Concat>() && !node.as<Concat>()->capacity && wishes[id] >= 0) {
         preference = count_to(node.shape.size());
-        std::rotate(preference->begin() + wishes[id], preference->begin() + wishes[id] + 1,
-                    preference->end());
+        move_last(*preference, wishes[id]);
       }
     } else if (node.is<View, Reduce>() && preferences[node.operands[0]]) {
       const Layout& source = layouts[node.operands[0]];
@@ -127,6 +151,7 @@ std::vector<Layout> choose_layouts(const Program& program) {
     }
     layouts.push_back(preference.value_or(count_to(node.shape.size())));
   }
+  turn_gathers(program, preferences, layouts);
   std::vector<NodeId> row_major = program.outputs;
   for (const Node& node : program.nodes) {
     if (node.is<Call>()) append(row_major, node.operands);

@@ -41,10 +41,14 @@ std::optional<Split> split_chain(const ChainLoad& load, int max_threads) {
   if (threads > 1 && !enough_rows) return std::nullopt;
 
   const std::int64_t share = ceil_div(load.rows, threads);
-  std::int64_t tile = private_cache_bytes() / 4 / std::max<std::int64_t>(load.scratch_row_bytes, 1);
+  const std::int64_t row_bytes = std::max<std::int64_t>(load.scratch_row_bytes, 1);
+  std::int64_t tile = private_cache_bytes() / 4 / row_bytes;
   // More rows make the most of weights that are streamed, as long as the rows themselves stay in the cache.
   if (streams_weights(load)) tile = std::max(tile, std::min(4 * tile, 2 * rows_to_hide_weights));
 
+  // And beyond that, where reading the weights again for each tile would cost more than reading the rows from
+  // afar.
+  tile = std::max(tile, std::min(load.weight_bytes / 4 / row_bytes, rows_to_hide_packing));
   if (load.packs_weights) tile = std::max(tile, rows_to_hide_packing);
   if (load.weight_bytes > 0) tile = std::max(tile, row_quantum);
   tile = ceil_div(share, ceil_div(share, std::max<std::int64_t>(tile, 1)));

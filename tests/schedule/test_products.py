@@ -80,9 +80,8 @@ def test_a_convolution_between_dequantizations_is_done_on_the_codes(channels, ta
     scales = floats(20)
     y = load(with_weights(text, w=w, scales=scales)).run({"x": x, "zero": np.uint8(77)})["y"]
     padded = np.pad(x.astype(int) - 77, [(0, 0), (0, 0), (1, 1), (1, 1)])
-    sums = np.einsum(
-        "nchwij,ocij->nohw", np.lib.stride_tricks.sliding_window_view(padded, (taps, taps), (2, 3)), w
-    )
+    windows = np.lib.stride_tricks.sliding_window_view(padded, (taps, taps), (2, 3))
+    sums = np.einsum("nchwij,ocij->nohw", windows, w)
     np.testing.assert_array_equal(y, sums.astype("float32") * scales[:, None, None])
 
 
