@@ -12,12 +12,12 @@ from benchmarks.formats import FORMATS
 from benchmarks.matmul import PRODUCTS
 from benchmarks.measure import Settings, measure
 from benchmarks.operator_cases import FAMILIES
-from benchmarks.others import OTHERS
+from benchmarks.others import MORE, UNSEEN
 from benchmarks.overheads import measure_overheads
 from benchmarks.workloads import WORKLOADS
 
-SUITES = {"workloads": WORKLOADS, "others": OTHERS, "formats": FORMATS}
-ALL_WORKLOADS = WORKLOADS | OTHERS | FORMATS
+SUITES = {"workloads": WORKLOADS, "more": MORE, "unseen": UNSEEN, "formats": FORMATS}
+ALL_WORKLOADS = WORKLOADS | MORE | UNSEEN | FORMATS
 TORCH_MODELS = ["minilm", "gpt2", "vit", "whisper", "resnet"]
 TORCH_MODES = ["frozen", "live"]
 
@@ -30,7 +30,7 @@ def parse_arguments() -> argparse.Namespace:
     add(
         "report",
         nargs="?",
-        choices=["workloads", "others", "matmul", "overheads", "operators", "formats", "torch"],
+        choices=[*SUITES, "matmul", "overheads", "operators", "torch"],
         default="workloads",
         help="default: workloads",
     )

@@ -115,6 +115,15 @@ EXPORTS: dict[str, Callable[[str], None]] = {
         inputs=("input_ids", "decoder_input_ids"),
         attn_implementation="eager",  # The exporter fails on the default.
     ),
+    "densenet": partial(export_image_model, _CLASSIFIER, "timm/densenet121.ra_in1k", "logits"),
+    "albert": partial(export_text_model, _ENCODER, "albert/albert-base-v2", "features"),
+    "bart": partial(
+        export_text_model,
+        _ENCODER,
+        "facebook/bart-large-cnn",
+        "features",
+        inputs=("input_ids", "decoder_input_ids"),
+    ),
 }
 
 if __name__ == "__main__":

@@ -48,7 +48,7 @@ std::optional<Split> split_chain(const ChainLoad& load, int max_threads) {
 
   // And beyond that, where reading the weights again for each tile would cost more than reading the rows from
   // afar.
-  tile = std::max(tile, std::min(load.weight_bytes / 4 / row_bytes, rows_to_hide_packing));
+  tile = std::max(tile, std::min(load.weight_bytes / 4 / row_bytes, 3 * rows_to_hide_weights));
   if (load.packs_weights) tile = std::max(tile, rows_to_hide_packing);
   if (load.weight_bytes > 0) tile = std::max(tile, row_quantum);
   tile = ceil_div(share, ceil_div(share, std::max<std::int64_t>(tile, 1)));
