@@ -5,6 +5,7 @@
 
 #include "base/algorithm.hpp"
 #include "base/error.hpp"
+#include "graph/unchanged_states.hpp"
 
 namespace rabbet::graph {
 namespace {
@@ -110,6 +111,7 @@ void rewrite(Model& model, std::vector<Node>& nodes) {
   std::vector<Node> rewritten;
   rewritten.reserve(nodes.size());
   for (Node& node : nodes) {
+    if (is(node, "Loop")) append(rewritten, drop_unchanged_states(model, node));
     if (!is_expanded(node)) {
       rewritten.push_back(std::move(node));
     } else if (is(node, "StringSplit")) {

@@ -8,6 +8,7 @@
 #include "passes/leave_caches_unscaled.hpp"
 #include "passes/look_up_one_hots.hpp"
 #include "passes/narrow_weights.hpp"
+#include "passes/nest_concats.hpp"
 #include "passes/normalize_late.hpp"
 #include "passes/pair_products.hpp"
 #include "passes/rewrite.hpp"
@@ -70,6 +71,7 @@ std::unique_ptr<CompiledSlice> Compiler::run(const ResumePoint& point, std::span
   if (request.takes_shortcuts && may_run_twice(program, graph_))
     program = passes::use_fast_convolutions(program, assumptions);
   if (settings_.rounds_to_bf16) program = passes::round_factors(program, assumptions, target);
+  program = passes::nest_concats(program, assumptions);
   program = passes::narrow_weights(program, assumptions);
   program = passes::skip_zeros(program, assumptions);
   if (target.has_spare_adders) program = passes::pair_products(program, assumptions);

@@ -90,7 +90,9 @@ void merge_axes(Stage& stage, std::int64_t whole_row) {
   merge_within(stage, stage.inner, false);
 }
 
-void merge_inner_axes_for(Stage& stage, TermId load) { merge_within(stage, stage.inner, false, load); }
+void merge_inner_axes(Stage& stage, std::optional<TermId> leader) {
+  merge_within(stage, stage.inner, false, leader);
+}
 
 std::vector<TermId> loads_across(const Stage& stage, const Axis& dense, const Axis& vectors) {
   std::vector<TermId> loads = count_to(stage.terms.size());

@@ -14,8 +14,8 @@ void split_divided_axes(Stage& stage);
 /// multiple of `whole_row`: it fills its vectors already, and rows are what lets stages run in a chain.
 void merge_axes(Stage& stage, std::int64_t whole_row);
 
-/// Merges the inner axes as far as this one load allows. Other expressions get divisions.
-void merge_inner_axes_for(Stage& stage, TermId load);
+/// As far as every expression allows; or the leader's offset alone, and then the others get divisions.
+void merge_inner_axes(Stage& stage, std::optional<TermId> leader = {});
 
 /// The loads that vectors along one axis would have to gather, and that are dense along the other.
 std::vector<TermId> loads_across(const Stage& stage, const Axis& dense, const Axis& vectors);

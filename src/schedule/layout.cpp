@@ -136,8 +136,12 @@ std::vector<Layout> choose_layouts(const Program& program) {
       preference->insert(preference->end() - (preference->empty() ? 0 : 1),
                          static_cast<int>(preference->size()));
     } else if (node.is<Elementwise, Check, Concat, Scan>()) {
+      // The first operand that has a preference decides, or of a concat's parts the largest.
+      double most = -1;
       for (const NodeId operand : node.operands) {
-        if (!preference) preference = preferences[operand];
+        const double size = node.is<Concat>() ? magnitude(product(program[operand].shape)) : 0;
+        if (preferences[operand] && size > most)
+          std::tie(preference, most) = std::pair(preferences[operand], size);
       }
       // A border around the caller's tensor is a copy anyway, and may as well turn it.
       if (!preference && node.is<Concat>() && !node.as<Concat>()->capacity && wishes[id] >= 0) {

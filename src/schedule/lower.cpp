@@ -8,6 +8,7 @@
 #include "ir/analysis.hpp"
 #include "rabbet/interrupt.hpp"
 #include "schedule/axes.hpp"
+#include "schedule/homes.hpp"
 #include "schedule/unroll.hpp"
 #include "shape/analysis.hpp"
 
@@ -15,9 +16,6 @@ namespace rabbet::schedule {
 namespace {
 
 using namespace ir;
-
-/// Bounds the stack. A concat that is nested deeper gets a buffer of its own.
-constexpr int max_concat_depth = 256;
 
 std::vector<Expr> strides_in(const Shape& shape, const Layout& layout) {
   const std::vector<Expr> dense = dense_strides(map_to_vector(layout, [&](int axis) { return shape[axis]; }));
@@ -35,6 +33,7 @@ class Lowering {
         users_(count_users(program)),
         steps_(find_steps(program)),
         stored_(std::move(stored)),
+        homes_(find_homes(program, stored_, layouts_)),
         placements_(program.nodes.size()) {}
 
   Plan run() {
@@ -71,6 +70,11 @@ class Lowering {
   Placement placement(NodeId id) {
     std::optional<Placement>& known = placements_[id];
     if (known) return *known;
+    if (const std::optional<Home>& home = homes_[id]) {
+      Placement inside = placement(home->whole);
+      inside.start = inside.offset(home->start);
+      return *(known = std::move(inside));
+    }
     const Node& node = program_[id];
     if (node.is<State>()) {
       const auto is_history = [&](const Node& other) {
@@ -101,7 +105,7 @@ class Lowering {
   void fill(NodeId id, const Placement& target) {
     const Node& node = program_[id];
     if (node.is<Concat>()) {
-      fill_concat(id, target, layouts_[id]);
+      fill_concat(id, target);
     } else if (node.is<Scan>()) {
       fill_scan(id, target);
     } else if (node.is<Scatter>()) {
@@ -119,18 +123,17 @@ class Lowering {
     }
   }
 
-  void fill_concat(NodeId id, Placement target, const Layout& layout, int depth = 0) {
+  void fill_concat(NodeId id, Placement target) {
     const Node& node = program_[id];
-    const int axis = node.as<Concat>()->axis;
-    bool is_in_place = node.as<Concat>()->capacity.has_value();
-    for (const NodeId part : node.operands) {
-      const bool is_written = !std::exchange(is_in_place, false);
-      if (program_[part].is<Concat>() && users_[part] == 1 && depth < max_concat_depth) {
-        fill_concat(part, target, layout, depth + 1);
-      } else if (is_written) {
-        write(part, target, layout, steps_[id]);
+    const Concat& concat = *node.as<Concat>();
+    for (const int position : count_to(node.operands.size())) {
+      const NodeId part = node.operands[position];
+      if (const auto& home = homes_[part]; home && home->parent == id && home->position == position) {
+        placement(part);
+      } else if (position > 0 || !concat.capacity) {
+        write(part, target, layouts_[id], steps_[id]);
       }
-      target.start += program_[part].shape[axis] * target.strides[axis];
+      target.start += program_[part].shape[concat.axis] * target.strides[concat.axis];
     }
   }
 
@@ -175,8 +178,8 @@ class Lowering {
     for (const NodeId input : node.operands) {
       const Node& tensor = program_[input];
       Placement dense{.strides = dense_strides(tensor.shape)};
-      const bool is_dense =
-          stored_[input] && !tensor.is<State>() && placement(input).strides == dense.strides;
+      const bool is_dense = stored_[input] && !homes_[input] && !tensor.is<State>() &&
+                            placement(input).strides == dense.strides;
       dense.buffer = is_dense ? placement(input).buffer
                               : plan_.add({.dtype = tensor.dtype, .elements = product(tensor.shape)});
       if (!is_dense) copies.emplace_back(input, dense);
@@ -254,10 +257,11 @@ class Lowering {
   }
 
   const Program& program_;
-  const std::vector<Layout>& layouts_;
+  std::vector<Layout> layouts_;
   std::vector<int> users_;
   std::vector<Expr> steps_;
   std::vector<bool> stored_;
+  std::vector<std::optional<Home>> homes_;
   std::vector<std::optional<Placement>> placements_;  ///< Of the stored nodes that some stage has asked for.
   std::map<std::pair<NodeId, int>, BufferId> results_;  ///< By call and output.
   Plan plan_;

@@ -79,8 +79,7 @@ class Product {
     // Packing has lined up the inner axes, so more of them may merge.
     stage_.prune();
     reduction_ = *stage_.reduction();
-    stage_.axes.clear();
-    merge_axes(stage_, 1);
+    merge_inner_axes(stage_);
     if (tile_.right == Right::Packed) join_runs();
     stage_.axes = joined(joined(outer_batch_, rows_), inner_batch_);
     stage_.axes.push_back(columns_);
@@ -99,7 +98,7 @@ class Product {
     if (stage_.inner.size() <= 2) return;
     const Axis steps = stage_.inner.back();
     stage_.inner.pop_back();
-    merge_inner_axes_for(stage_, right());
+    merge_inner_axes(stage_, right());
     stage_.inner.push_back(steps);
   }
 
@@ -191,7 +190,7 @@ class Product {
     keep_narrow();
     if (!is_large_and_quantized()) return pack(stage_.inner);
     pack_parts_of(right());
-    merge_inner_axes_for(stage_, left());
+    merge_inner_axes(stage_, left());
     tile_.right = Right::PackedLate;
   }
 

@@ -57,13 +57,14 @@ void unroll_reduction(Stage& stage, TermId id, Vectorized& how) {
   const auto taps = product(extents_of(stage.inner)).constant();
   how.is_window = !how.along_inner && taps && *taps <= max_window_taps;
   // Several independent sums hide the latency of each.
-  if (how.is_window && stage.row_rank > 0 && !how.runs_once) {
+  const bool is_filter = how.along_inner && reduction.operands.size() == 2 && stage.inner.size() > 1;
+  if ((how.is_window || is_filter) && stage.row_rank > 0 && !how.runs_once) {
     constexpr std::int64_t most = 8;
     const std::int64_t length =
         std::max<std::int64_t>(stage.row_axes().back().extent.constant().value_or(most), 1);
     how.row_unroll = static_cast<int>(ceil_div(length, ceil_div(length, most)));
   }
-  if (!how.is_window && !(how.runs_once && how.along_inner) &&
+  if (!how.is_window && how.row_unroll == 1 && !(how.runs_once && how.along_inner) &&
       !is_short((how.along_inner ? stage.inner : stage.axes).back(), 4 * how.lanes))
     how.vector_unroll = 4;
   if (!how.is_window && !how.along_inner && streams_rows(stage, id)) take_long_pieces(stage, id, how);
@@ -91,6 +92,13 @@ void vectorize(Stage& stage, const Strategist& strategist) {
   Vectorized how{.along_inner = reduces && suits_vectors_along_inner(stage, *stage.reduction())};
   how.runs_once = strategist.plan.buffers[stage.store().id].is_constant();
   stage.row_rank = static_cast<int>(stage.axes.size()) - (how.along_inner || stage.axes.empty() ? 0 : 1);
+  if (how.along_inner && stage.inner.size() > 1) {
+    // Once a filter is packed, its channels and its last taps may be one run.
+    strategist.move_out_constants(stage, joined(stage.axes, stage.inner), stage.inner.back().id,
+                                  std::nullopt);
+    stage.prune();
+    merge_inner_axes(stage);
+  }
   if (how.along_inner || !stage.axes.empty()) {
     const Axis vectors = (how.along_inner ? stage.inner : stage.axes).back();
     const std::int64_t native = strategist.platform.vector_bytes / 4;

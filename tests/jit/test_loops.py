@@ -1,5 +1,7 @@
 """Loop and Scan in all their forms."""
 
+import re
+
 import numpy as np
 import onnx
 import pytest
@@ -214,3 +216,21 @@ def test_a_decoder_with_a_growing_cache_compiles_nothing_for_each_step():
         assert len(tokens) == most
         assert checked.counts("slices", "compiles") == (3, 3)
     assert len(np.unique(tokens)) > 5
+
+
+@pytest.mark.parametrize("passed_on", ["Identity(m)", "Neg(m)"])
+def test_a_state_that_never_changes_is_read_from_outside(passed_on):
+    checked = Checked(f"""
+        g (int64 trips, float[2] x, float[2] z) => (float[] y, float[] last, float[] same, float[] all)
+            <bool yes = {{1}}, float[2, 2] w = {{1, 2, -3, 4}}> {{
+            last, y, same, all = Loop(trips, yes, w, x, z) <
+                body = step (int64 i, bool going, float[2, 2] m, float[2] v, float[2] shift)
+                    => (bool on, float[2, 2] m2, float[2] next, float[2] shift2, float[2] each) {{
+                    on = Identity(going)  m2 = {passed_on}  shift2 = Identity(shift)
+                    p = MatMul(v, m)  next = Add(p, shift)  each = Identity(shift)
+                }}>
+        }}""")
+    for trips in [3, 1, 0]:
+        checked(trips=trips, x=noise(2), z=noise(2))
+    is_packed = re.search(r"product.*MatMul", checked.model.explain()) is not None
+    assert is_packed == passed_on.startswith("Identity")

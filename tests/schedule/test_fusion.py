@@ -79,3 +79,35 @@ def test_weights_that_fit_bfloat16_give_the_same_bits_as_those_that_just_do_not(
         results.append(load(model).run({"x": x})["y"])
         np.testing.assert_allclose(results[-1], x.astype(float) @ weights, atol=1e-4)
     np.testing.assert_array_equal(results[0][:, :-1], results[1][:, :-1])
+
+
+def test_a_dense_block_grows_in_one_buffer():
+    layers = " ".join(
+        f"c{i} = Concat<axis = 1>({', '.join(f'f{k}' for k in range(i + 1))})"
+        f"  m{i} = ReduceMax(c{i}, one)  f{i + 1} = Sub(f{i}, m{i})"
+        for i in range(1, 9)
+    )
+    model = load(f"""g (float[n, 16] x) => (float[] y) <int64[1] one = {{1}}> {{
+        f0 = Sin(x)  f1 = Cos(f0)  {layers}  y = Mul(c8, c8) }}""")
+    x = floats(5, 16)
+    features = [np.sin(x), np.cos(np.sin(x))]
+    for _ in range(7):
+        features.append(features[-1] - np.hstack(features).max(1, keepdims=True))
+    np.testing.assert_allclose(model.run({"x": x})["y"], np.hstack(features) ** 2, atol=1e-5)
+    assert len(kernels(model)) == 9 + 7 + 1
+
+
+@pytest.mark.parametrize("axis", [0, 1])
+@pytest.mark.parametrize(
+    "outputs", ["float[] c, float[] d, float[] top", "float[] top, float[] a, float[] c"]
+)
+def test_a_part_of_a_concat_has_other_users(axis, outputs):
+    model = load(f"""g (float[n, m] x) => ({outputs}) <int64[1] two = {{2}}> {{
+        a = Sin(x)  b = Cos(a)  c = Concat<axis = {axis}>(b, a, a)  d = Concat<axis = {1 - axis}>(a, b)
+        top, where = TopK(a, two) }}""")
+    x = floats(3, 19)
+    a, b = np.sin(x), np.cos(np.sin(x))
+    expected = {"a": a, "c": np.concatenate([b, a, a], axis), "d": np.concatenate([a, b], 1 - axis)}
+    expected["top"] = -np.sort(-a)[:, :2]
+    for name, actual in model.run({"x": x}).items():
+        np.testing.assert_allclose(actual, expected[name], atol=1e-6)

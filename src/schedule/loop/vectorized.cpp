@@ -125,11 +125,12 @@ class Nest {
   }
 
   std::vector<Val> reduce(const Copies& copies, const Lanes& lanes) {
-    const Totals totals = fresh_totals(how_.along_inner ? how_.vector_unroll : copies.size());
+    const Totals totals = fresh_totals(copies.size() * (how_.along_inner ? how_.vector_unroll : 1));
     accumulate(stage_.inner, copies, lanes, totals);
     std::vector<Val> results = map_to_vector(totals, &Variable::get);
     if (!how_.along_inner) return results;
     const Op op = stage_[*reduction_].op;
+    if (copies.size() > 1) return map_to_vector(results, [&](Val total) { return fold_lanes(op, total); });
     const auto combine = [&](Val a, Val b) { return apply(op, {a, b}); };
     return {fold_lanes(op, std::accumulate(results.begin() + 1, results.end(), results.front(), combine))};
   }
