@@ -116,6 +116,9 @@ EXPORTS: dict[str, Callable[[str], None]] = {
         attn_implementation="eager",  # The exporter fails on the default.
     ),
     "densenet": partial(export_image_model, _CLASSIFIER, "timm/densenet121.ra_in1k", "logits"),
+    "inception": partial(
+        export_image_model, _CLASSIFIER, "timm/inception_v3.tv_in1k", "logits", size=(299, 299)
+    ),
     "albert": partial(export_text_model, _ENCODER, "albert/albert-base-v2", "features"),
     "bart": partial(
         export_text_model,
