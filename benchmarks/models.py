@@ -22,6 +22,8 @@ def cached(name: str, make: Callable[[Path], object]) -> Path:
         with TemporaryDirectory(dir=CACHE) as scratch:
             draft = Path(scratch) / name
             make(draft)
+            for weights in draft.parent.glob(f"{name}.data"):  # Of a model that is too large for one file.
+                weights.rename(CACHE / weights.name)
             draft.rename(file)
     return file
 
