@@ -1,6 +1,7 @@
 #include "runtime/assemble.hpp"
 
 #include "base/algorithm.hpp"
+#include "base/memory.hpp"
 #include "rabbet/interrupt.hpp"
 #include "schedule/loop/emit.hpp"
 #include "schedule/strategist.hpp"
@@ -64,16 +65,14 @@ class Assembler {
         memory_(memory),
         functions_(functions),
         slot_(result_.tape),
-        writers_(plan.buffers.size()) {
+        writers_(plan.buffers.size()),
+        arena_offsets_(plan.buffers.size()) {
     for (const Stage& stage : plan.stages) ++writers_[stage.store().id];
   }
 
   Executable run(std::span<const Shape> output_shapes) {
     slot_(0);  // The slot of everything that is left at its default.
-    for (const auto& buffers : memory_.arena_slots) {
-      result_.arena_bytes.push_back(
-          slot_.largest(map_to_vector(buffers, [&](BufferId id) { return plan_.buffers[id].bytes(); })));
-    }
+    lay_out_arena();
     for (const int position : count_to(chains_.list.size())) result_.chains.push_back(chain(position));
     result_.outputs.resize(output_shapes.size());
     for (const Buffer& buffer : plan_.buffers) {
@@ -85,6 +84,16 @@ class Assembler {
   }
 
  private:
+  void lay_out_arena() {
+    std::vector<Slot> ends(plan_.buffers.size());
+    for (const auto& [id, beneath] : memory_.arena) {
+      arena_offsets_[id] = slot_.largest(map_to_vector(beneath, [&](BufferId other) { return ends[other]; }));
+      ends[id] =
+          slot_.sum(arena_offsets_[id], slot_(ceil_div(plan_.buffers[id].bytes(), cache_line) * cache_line));
+    }
+    result_.arena_bytes = slot_.largest(std::move(ends));
+  }
+
   Chain chain(int position) {
     const schedule::Chain& source = chains_.list[position];
     Chain chain{.rows = slot_(source.rows)};
@@ -95,8 +104,8 @@ class Assembler {
         chain.calls.back().rows_per_row = exact_quotient(stage.rows(), source.rows)->constant_term();
     }
     for (const auto& buffers : memory_.scratch_slots[position]) {
-      chain.scratch_row_bytes.push_back(
-          slot_.largest(map_to_vector(buffers, [&](BufferId id) { return *chains_.scratch_row_bytes[id]; })));
+      chain.scratch_row_bytes.push_back(slot_.largest(
+          map_to_vector(buffers, [&](BufferId id) { return slot_(*chains_.scratch_row_bytes[id]); })));
     }
     if (source.step) {
       chain.loop = source.step->id;
@@ -191,7 +200,8 @@ class Assembler {
     }
     if (buffer.kind != Buffer::Kind::Temporary)
       return {buffer.kind == Buffer::Kind::Input ? Storage::Input : Storage::Output, buffer.index};
-    return {chains_.scratch_row_bytes[id] ? Storage::Scratch : Storage::Arena, memory_.slot_of[id]};
+    if (chains_.scratch_row_bytes[id]) return {Storage::Scratch, memory_.slot_of[id]};
+    return {Storage::Arena, arena_offsets_[id]};
   }
 
   const schedule::Plan& plan_;
@@ -200,7 +210,8 @@ class Assembler {
   Functions& functions_;
   Executable result_;
   TapeWriter slot_;
-  std::vector<int> writers_;  ///< By buffer.
+  std::vector<int> writers_;         ///< By buffer.
+  std::vector<Slot> arena_offsets_;  ///< By buffer.
   std::unordered_map<Digest, int> weight_indices_;
 };
 

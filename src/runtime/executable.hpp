@@ -15,10 +15,11 @@ struct Operand {
   enum class Storage : std::uint8_t { Input, Output, Weight, Arena, Scratch };
 
   Storage storage = Storage::Input;
-  int index = 0;            ///< Of the input, output or weight, or the slot.
+  int index =
+      0;  ///< Of the input, output, weight or slot of scratch; or on the tape, of the offset in the arena.
   Slot bytes = 0;           ///< Of the buffer, or for scratch of one row.
   int bytes_per_point = 0;  ///< The most that one point of the kernel's loops reads or writes.
-  int buffer = 0;           ///< Tells apart the buffers that share a slot.
+  int buffer = 0;           ///< Tells apart the buffers that share memory.
 };
 
 /// What to tell the user when one of a kernel's checks fails.
@@ -93,7 +94,7 @@ struct Executable {
   Tape tape;
   std::vector<std::string> kernels;  ///< The names of their functions.
   std::vector<Digest> weights;       ///< Their keys.
-  std::vector<Slot> arena_bytes;     ///< By slot.
+  Slot arena_bytes = 0;              ///< Without scratch.
   std::vector<Chain> chains;
   std::vector<Output> outputs;
   /// Those of all calls, in one piece each: planning finds them outside every cache, and the TLB.

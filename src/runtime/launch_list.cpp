@@ -57,7 +57,7 @@ class Planner {
 
   void run() {
     const Executable& executable = *runnable_.executable;
-    scratch_start_ = lay_out(executable.arena_bytes, 1, arena_offsets_);
+    scratch_start_ = value(executable.arena_bytes);
     list_.arena_bytes = scratch_start_;
     int loop = -2;
     for (const Chain& chain : executable.chains) {
@@ -80,17 +80,6 @@ class Planner {
     Dims shape;
     for (const Slot size : slots) shape.push_back(value(size));
     return shape;
-  }
-
-  std::int64_t lay_out(const std::vector<Slot>& sizes, std::int64_t copies,
-                       std::vector<std::int64_t>& offsets) const {
-    offsets.clear();
-    std::int64_t end = 0;
-    for (const Slot size : sizes) {
-      offsets.push_back(end);
-      end = checked_add(end, round_up(checked_mul(value(size), copies), cache_line));
-    }
-    return end;
   }
 
   ChainLoad load_of(const Call& call, std::int64_t rows) const {
@@ -172,7 +161,12 @@ class Planner {
   }
 
   void reserve_scratch(const Chain& chain, std::int64_t rows, int copies, Sharing sharing) {
-    thread_bytes_ = lay_out(chain.scratch_row_bytes, rows, scratch_offsets_);
+    scratch_offsets_.clear();
+    thread_bytes_ = 0;
+    for (const Slot row_bytes : chain.scratch_row_bytes) {
+      scratch_offsets_.push_back(thread_bytes_);
+      thread_bytes_ = checked_add(thread_bytes_, round_up(checked_mul(value(row_bytes), rows), cache_line));
+    }
     sharing_.assign(chain.scratch_row_bytes.size(), sharing);
     list_.arena_bytes =
         std::max(list_.arena_bytes, checked_add(scratch_start_, checked_mul(thread_bytes_, copies)));
@@ -213,7 +207,7 @@ class Planner {
       case Storage::Output: return {LaunchList::first_tensor_base + input_count_ + operand.index};
       case Storage::Weight:
         return {LaunchList::null_base, reinterpret_cast<std::intptr_t>(runnable_.weights[operand.index])};
-      case Storage::Arena: return {LaunchList::arena_base, arena_offsets_[operand.index]};
+      case Storage::Arena: return {LaunchList::arena_base, value(operand.index)};
       case Storage::Scratch: break;
     }
     const std::int64_t offset = scratch_start_ + scratch_offsets_[operand.index];
@@ -229,7 +223,7 @@ class Planner {
   const Runnable& runnable_;
   int input_count_;
   const Machine& machine_;
-  std::vector<std::int64_t> arena_offsets_;
+
   std::vector<std::int64_t> scratch_offsets_;
   std::vector<Sharing> sharing_;  ///< By slot, as it was last written.
   std::int64_t scratch_start_ = 0;

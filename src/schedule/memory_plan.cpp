@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <map>
+#include <ranges>
 #include <utility>
 
 #include "base/algorithm.hpp"
@@ -46,6 +47,32 @@ std::vector<std::vector<BufferId>> share_slots(const Plan& plan, const Timeline&
   return slots;
 }
 
+/// Drops the buffers, slot by slot, onto those that lie there during their lives.
+std::vector<Stacked> stack_up(const std::vector<std::vector<BufferId>>& slots, const Timeline& timeline) {
+  std::unordered_map<BufferId, std::pair<int, int>> lives;
+  for (const int moment : count_to(timeline.size())) {
+    for (const BufferId id : timeline[moment])
+      lives.try_emplace(id, moment, 0).first->second.second = moment + 1;
+  }
+  constexpr BufferId floor = -1;
+  std::map<int, BufferId> top_from{{0, floor}};
+  const auto cut_at = [&](int moment) {
+    return top_from.try_emplace(moment, std::prev(top_from.upper_bound(moment))->second).first;
+  };
+  std::vector<Stacked> stacked;
+  for (const BufferId id : slots | std::views::join) {
+    const auto birth = cut_at(lives[id].first);
+    const auto death = cut_at(lives[id].second);
+    stacked.push_back({id});
+    for (auto top = birth; top != death; ++top) {
+      if (top->second != floor) stacked.back().beneath.push_back(top->second);
+    }
+    birth->second = id;
+    top_from.erase(std::next(birth), death);
+  }
+  return stacked;
+}
+
 }  // namespace
 
 MemoryPlan plan_memory(const Plan& plan, const Chains& chains) {
@@ -69,7 +96,7 @@ MemoryPlan plan_memory(const Plan& plan, const Chains& chains) {
     }
     memory.scratch_slots.push_back(share_slots(plan, scratch, memory.slot_of));
   }
-  memory.arena_slots = share_slots(plan, arena, memory.slot_of);
+  memory.arena = stack_up(share_slots(plan, arena, memory.slot_of), arena);
   return memory;
 }
 

@@ -4,12 +4,19 @@
 
 namespace rabbet::schedule {
 
-/// Temporaries that are never alive together share a slot, which is as large as the largest of them. That is
-/// decided once for all sizes; a call only adds up the slots.
+/// A temporary of the arena starts where the highest of some others ends.
+struct Stacked {
+  BufferId buffer = 0;
+  std::vector<BufferId> beneath;
+};
+
+/// Temporaries that are never alive together share memory. How is decided once for all sizes, and a call only
+/// adds up.
 struct MemoryPlan {
-  std::vector<int> slot_of;  ///< By buffer: a slot of the arena, or for scratch, one of its chain.
-  std::vector<std::vector<BufferId>> arena_slots;
-  std::vector<std::vector<std::vector<BufferId>>> scratch_slots;  ///< By chain.
+  std::vector<Stacked> arena;  ///< Each after those beneath it.
+  /// By chain. A slot is as large as the largest of its buffers.
+  std::vector<std::vector<std::vector<BufferId>>> scratch_slots;
+  std::vector<int> slot_of;  ///< By buffer of scratch.
 };
 
 MemoryPlan plan_memory(const Plan& plan, const Chains& chains);

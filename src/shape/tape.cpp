@@ -61,9 +61,10 @@ Slot TapeWriter::operator()(const Expr& expr) {
   return *sum;
 }
 
-Slot TapeWriter::largest(std::span<const Expr> exprs) {
-  std::vector<Slot> slots;
-  for (const Expr& expr : exprs) intern(slots, (*this)(expr));
+Slot TapeWriter::largest(std::vector<Slot> slots) {
+  if (slots.empty()) return (*this)(0);
+  std::ranges::sort(slots);
+  slots.erase(std::ranges::unique(slots).begin(), slots.end());
   return std::accumulate(slots.begin() + 1, slots.end(), slots.front(),
                          [&](Slot a, Slot b) { return add({Opcode::Max, a, b}); });
 }

@@ -44,7 +44,9 @@ class TapeWriter {
   explicit TapeWriter(Tape& tape) : tape_(tape) {}
 
   Slot operator()(const Expr& expr);
-  Slot largest(std::span<const Expr> exprs);
+  Slot sum(Slot a, Slot b) { return add({Tape::Opcode::Add, a, b}); }
+  /// Of none, 0.
+  Slot largest(std::vector<Slot> slots);
 
  private:
   Slot add(Tape::Entry entry);

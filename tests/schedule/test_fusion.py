@@ -111,3 +111,17 @@ def test_a_part_of_a_concat_has_other_users(axis, outputs):
     expected["top"] = -np.sort(-a)[:, :2]
     for name, actual in model.run({"x": x}).items():
         np.testing.assert_allclose(actual, expected[name], atol=1e-6)
+
+
+def test_the_arena_is_no_larger_than_what_is_alive_at_once():
+    """Two wide tensors are never alive together, and two narrow ones lie between them."""
+    model = load("""g (float[n, m] x) => (float[] y)
+        <int64 down = {0}, int64 across = {1}, int64[2] eight = {1, 8}> {
+        tiled = Tile(x, eight)  wide = CumSum(tiled, down)
+        shape = Shape(x)  start = Sub(shape, shape)  part = Slice(wide, start, shape)
+        first = CumSum(part, across)  second = CumSum(first, down)
+        again = Tile(second, eight)  last = CumSum(again, across)  y = CumSum(last, down) }""")
+    x = floats(32, 32)
+    expected = np.tile(x.cumsum(0).cumsum(1).cumsum(0), 8).cumsum(1).cumsum(0)
+    np.testing.assert_allclose(model.run({"x": x})["y"], expected, atol=1e-5 * abs(expected).max())
+    assert arena_bytes(model) == 9 * x.nbytes
