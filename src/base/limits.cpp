@@ -16,13 +16,13 @@ namespace {
 template <class Vector, int Chains>
 [[gnu::always_inline]] inline double multiply_add() {
   constexpr int steps = 100'000;
-  volatile float unknown = 0.5F;
+  volatile float unknown = 1e-6F;
   std::array<Vector, Chains> chains{};
   for (Vector& chain : chains) chain += unknown;
-  const Vector half = Vector{} + unknown;
+  const Vector growth = Vector{} + unknown;
   for (int step = 0; step < steps; ++step) {
 #pragma GCC unroll 24
-    for (Vector& chain : chains) chain = chain * half + half;
+    for (Vector& chain : chains) chain += chain * growth;  // NEON overwrites the addend.
   }
 #pragma GCC unroll 24
   for (const Vector& chain : chains) [[maybe_unused]]
