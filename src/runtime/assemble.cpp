@@ -4,7 +4,6 @@
 #include "base/memory.hpp"
 #include "rabbet/interrupt.hpp"
 #include "schedule/loop/emit.hpp"
-#include "schedule/strategist.hpp"
 
 namespace rabbet::runtime {
 namespace {
@@ -39,9 +38,7 @@ bool packs_weights(const Stage& stage) {
 
 bool slides_window(const Stage& stage) {
   const auto* how = std::get_if<schedule::Vectorized>(&stage.strategy);
-  return how != nullptr && how->is_window && stage.inner.size() > 1 && stage.row_rank > 1 &&
-         // With planes for channels, the vectors run along a line, and it is a window's width that they step.
-         stride_along(schedule::main_offset(stage, *stage.reduction()), stage.inner.back().id) != Expr(1);
+  return how != nullptr && how->spans_lines;
 }
 
 std::string kind_of(const Stage& stage) {

@@ -79,8 +79,9 @@ struct Term {
 struct Vectorized {
   int lanes = 1;
   bool along_inner = false;
-  bool is_window = false;  ///< The inner axes are few and constant: a filter's taps.
-  bool is_long = false;    ///< The last inner axis is summed in blocks, to keep the error small.
+  bool is_window = false;    ///< The inner axes are few and constant: a filter's taps.
+  bool spans_lines = false;  ///< The window covers several lines of an image, and the vectors its channels.
+  bool is_long = false;      ///< The last inner axis is summed in blocks, to keep the error small.
   bool transposes =
       false;  ///< Some loads are dense along the last row axis, and are turned a square at a time.
   bool runs_once = false;  ///< It makes a weight, so its compile time counts for more than its speed.

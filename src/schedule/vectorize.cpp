@@ -56,6 +56,8 @@ void unroll_reduction(Stage& stage, TermId id, Vectorized& how) {
   const Term& reduction = stage[id];
   const auto taps = product(extents_of(stage.inner)).constant();
   how.is_window = !how.along_inner && taps && *taps <= max_window_taps;
+  how.spans_lines = how.is_window && stage.inner.size() > 1 && stage.row_rank > 1 &&
+                    stride_along(main_offset(stage, id), stage.inner.back().id) != Expr(1);
   // Several independent sums hide the latency of each.
   const bool is_filter = how.along_inner && reduction.operands.size() == 2 && stage.inner.size() > 1;
   if ((how.is_window || is_filter) && stage.row_rank > 0 && !how.runs_once) {

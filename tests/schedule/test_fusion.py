@@ -125,3 +125,18 @@ def test_the_arena_is_no_larger_than_what_is_alive_at_once():
     expected = np.tile(x.cumsum(0).cumsum(1).cumsum(0), 8).cumsum(1).cumsum(0)
     np.testing.assert_allclose(model.run({"x": x})["y"], expected, atol=1e-5 * abs(expected).max())
     assert arena_bytes(model) == 9 * x.nbytes
+
+
+@pytest.mark.parametrize(("dilation", "copies"), [(1, 0), (2, 1)])
+def test_a_pooling_and_a_convolution_of_one_relu_share_its_border(dilation, copies):
+    """Dilated, a window may miss the image, and its maximum is then not 0."""
+    model = load(f"""g (float[1, 1, h, w] x) => (float[] top, float[] sum)
+        <float[1, 1, 2, 2] ones = {{1, 1, 1, 1}}> {{
+        r = Relu(x)  sum = Conv<pads = [1, 1, 1, 1]>(r, ones)
+        top = MaxPool<kernel_shape = [2, 2], pads = [1, 1, 1, 1], dilations = {[dilation] * 2}>(r) }}""")
+    for x in [floats(1, 1, 5, 7), floats(1, 1, 1, 1)]:
+        padded = np.pad(np.maximum(x, 0)[0, 0], 1, constant_values=-np.inf)
+        windows = np.lib.stride_tricks.sliding_window_view(padded, (dilation + 1,) * 2)
+        expected = windows[..., ::dilation, ::dilation].max((2, 3))
+        np.testing.assert_array_equal(model.run({"x": x})["top"][0, 0], expected)
+    assert len(kernels(model)) == 7 + 5 * copies
