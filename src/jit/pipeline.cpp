@@ -1,5 +1,7 @@
 #include "jit/pipeline.hpp"
 
+#include <malloc.h>
+
 #include "base/algorithm.hpp"
 #include "jit/packing.hpp"
 #include "jit/tracer.hpp"
@@ -33,6 +35,12 @@ bool may_run_twice(const ir::Program& program, const GraphIndex& graph) {
     const auto* call = node.as<ir::Call>();
     return call != nullptr && graph.packages().executor_of(graph.node(call->node)) != nullptr;
   });
+}
+
+/// A compile leaves tens of megabytes free in the heap, which weights and arenas do not come from.
+void give_back_heap(const Image& image) {
+  constexpr std::size_t many_kernels = 16;  // With fewer, looking would take longer than the compile.
+  if (image.executable.kernels.size() >= many_kernels) malloc_trim(0);
 }
 
 void make_constant(schedule::Plan& plan, std::vector<Shape>& output_shapes, schedule::Chains& chains,
@@ -105,6 +113,7 @@ std::unique_ptr<CompiledSlice> Compiler::run(const ResumePoint& point, std::span
   runtime::Functions packers;
   Packing packing(plan, image.executable.weights, weights_, packers);
   const codegen::LinkedCode packing_code(objects_.compile(packers, host, threads), packing.kernels());
+  give_back_heap(image);
   std::vector<Weight> weights = packing.run(graph_, packing_code.functions(), threads);
   require_unchanged(graph_.model());
   for (const auto& file : graph_.model().files) file->release(file->bytes());
@@ -116,7 +125,9 @@ std::unique_ptr<CompiledSlice> Compiler::run(const ResumePoint& point, std::span
 std::unique_ptr<CompiledSlice> Compiler::compile(const ResumePoint& point, std::span<const Fixed> fixed,
                                                  std::span<const Tensor> inputs) const {
   Assumptions assumptions(inputs);
-  return run(point, fixed, assumptions, {.threads = settings_.threads});
+  auto slice = run(point, fixed, assumptions, {.threads = settings_.threads});
+  give_back_heap(slice->image());
+  return slice;
 }
 
 std::unique_ptr<CompiledSlice> Compiler::specialize(const ResumePoint& point, const Image& generic,
@@ -133,7 +144,9 @@ std::unique_ptr<CompiledSlice> Compiler::replay(const ResumePoint& point, const 
                                                 const Request& request) const {
   Assumptions assumptions(generic.guard.inputs,
                           [hint = generic.hints.begin()](const SymbolSource&) mutable { return *hint++; });
-  return run(point, generic.fixed, assumptions, request);
+  auto slice = run(point, generic.fixed, assumptions, request);
+  give_back_heap(slice->image());
+  return slice;
 }
 
 runtime::Machine machine_for(const GraphIndex& graph, const Settings& settings) {
