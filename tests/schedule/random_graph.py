@@ -15,8 +15,8 @@ class RandomGraph:
         self.rng = np.random.default_rng(seed)
         self.nodes, self.constants, self.inputs = [], [], {}
         self.shapes = {}
-        self.new_input([self.pick(SYMBOLS + WIDTHS) for _ in range(self.rng.integers(2, 5))])
-        steps = [getattr(self, name) for name in dir(self) if name.startswith("add_")]
+        self.new_input(self.first_shape())
+        steps = self.steps()
         while len(self.nodes) < node_count:
             recent = list(self.shapes)[-3:] if self.rng.random() < 0.8 else list(self.shapes)
             x = self.pick(recent)
@@ -24,6 +24,12 @@ class RandomGraph:
                 self.pick(steps)(x, list(self.shapes[x]))
             else:
                 self.node("Unsqueeze", [x, self.ints([0])], [1])
+
+    def first_shape(self):
+        return [self.pick(SYMBOLS + WIDTHS) for _ in range(self.rng.integers(2, 5))]
+
+    def steps(self):
+        return [getattr(self, name) for name in dir(self) if name.startswith("add_")]
 
     def model(self):
         used = {name for node in self.nodes for name in node.input}

@@ -12,6 +12,7 @@ import rabbet
 from guard_pages import against_a_guard_page
 from schedule.hard_graph import HardGraph
 from schedule.random_graph import RandomGraph
+from schedule.random_network import RandomNetwork
 from targets import BASELINE
 from text_models import load
 
@@ -26,18 +27,24 @@ def reference(model):
     return onnxruntime.InferenceSession(model, options)
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_a_random_graph_matches_onnx_runtime(seed, monkeypatch):
-    monkeypatch.setenv("RABBET_CACHE_DIR", "off")
-    if seed % 3 == 0:
-        monkeypatch.setenv("RABBET_TARGET", BASELINE)
-    graph = RandomGraph(seed)
-    serialized = graph.model().SerializeToString()
-    model, oracle = rabbet.load(serialized, threads=1 + seed % 2), reference(serialized)
+def check(graph, seed):
+    proto = graph.model()
+    model = load(proto, threads=1 + seed % 2, target=BASELINE if seed % 3 == 0 else None, cache_dir="")
+    oracle = reference(proto.SerializeToString())
     for _ in range(3):
         feeds = {name: against_a_guard_page(array) for name, array in graph.feeds().items()}
         for actual, expected in zip(model.run(feeds).values(), oracle.run(None, feeds), strict=True):
             np.testing.assert_allclose(actual, expected, atol=1e-4 * max(1, abs(expected).max()), strict=True)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_random_graph_matches_onnx_runtime(seed):
+    check(RandomGraph(seed), seed)
+
+
+@pytest.mark.parametrize("seed", SEEDS[::5])
+def test_a_random_network_matches_onnx_runtime(seed):
+    check(RandomNetwork(seed, node_count=20), seed)
 
 
 def agree(actual, expected):
