@@ -56,6 +56,22 @@ class Planner {
       : list_(list), runnable_(runnable), input_count_(static_cast<int>(input_count)), machine_(machine) {}
 
   void run() {
+    plan_for(machine_.threads);
+    if (list_.threads > 1 && !has_packages_ && !schedule::is_worth_a_team(cycles_)) plan_for(1);
+  }
+
+ private:
+  void plan_for(int threads) {
+    threads_ = threads;
+    cycles_ = 0;
+    list_.pointers.clear();
+    list_.parameters.clear();
+    list_.launches.clear();
+    list_.phases.clear();
+    list_.sections.clear();
+    list_.outputs.clear();
+    list_.most_pointers = 0;
+    list_.threads = 1;
     const Executable& executable = *runnable_.executable;
     scratch_start_ = value(executable.arena_bytes);
     list_.arena_bytes = scratch_start_;
@@ -73,7 +89,6 @@ class Planner {
     }
   }
 
- private:
   std::int64_t value(Slot slot) const { return list_.values[slot]; }
 
   Dims dims(const std::vector<Slot>& slots) const {
@@ -93,6 +108,7 @@ class Planner {
 
   void add_package_call(const Chain& chain) {
     const Call& call = chain.calls.front();
+    has_packages_ = true;
     reserve_scratch(chain, 1, 1, Sharing::Common);
     const auto argument = [&](const PackageArgument& given) {
       return packages::Argument{given.dtype, dims(given.shape),
@@ -124,7 +140,7 @@ class Planner {
 
     if (chain.calls.front().package) return add_package_call(chain);
     cycles_ += total.cycles * static_cast<double>(list_.sections.back().steps);
-    if (const auto whole = schedule::split_chain(total, machine_.threads)) {
+    if (const auto whole = schedule::split_chain(total, threads_)) {
       reserve_scratch(chain, whole->tile_rows, whole->threads, Sharing::OwnRows);
       start_phase(total, *whole);
       for (const Call& call : chain.calls) add_kernel(call, total.rows);
@@ -135,7 +151,7 @@ class Planner {
 
   void add_stage_by_stage(const Chain& chain, std::int64_t rows) {
     const auto split_of = [&](const Call& call) {
-      return schedule::split_stage(load_of(call, rows), value(call.columns), machine_.threads);
+      return schedule::split_stage(load_of(call, rows), value(call.columns), threads_);
     };
     int threads = 1;
     for (const Call& call : chain.calls) threads = std::max(threads, split_of(call).threads);
@@ -228,7 +244,9 @@ class Planner {
   std::vector<Sharing> sharing_;  ///< By slot, as it was last written.
   std::int64_t scratch_start_ = 0;
   std::int64_t thread_bytes_ = 0;
+  int threads_ = 1;
   double cycles_ = 0;
+  bool has_packages_ = false;  ///< Their time is not known.
 };
 
 }  // namespace
@@ -246,14 +264,6 @@ void LaunchList::plan(const Runnable& runnable, std::span<const std::int64_t> sy
   prefetch(executable.tape.entries, executable.chains, executable.operands, executable.parameters,
            runnable.weights, values, pointers, parameters, launches);
   for (const Chain& chain : executable.chains) prefetch(chain.calls, chain.scratch_row_bytes);
-  pointers.clear();
-  parameters.clear();
-  launches.clear();
-  phases.clear();
-  sections.clear();
-  outputs.clear();
-  most_pointers = 0;
-  threads = 1;
 
   executable.tape.evaluate(symbols, values);
   Planner(*this, runnable, input_count, machine).run();

@@ -34,6 +34,8 @@ bool streams_weights(const ChainLoad& load) { return load.weight_bytes > private
 
 }  // namespace
 
+bool is_worth_a_team(double cycles) { return cycles > 20 * min_cycles_per_thread; }
+
 std::optional<Split> split_chain(const ChainLoad& load, int max_threads) {
   const int threads = threads_for(load.cycles, max_threads);
   const bool enough_rows = streams_weights(load) ? load.rows >= threads * rows_for_weights(load)
@@ -65,8 +67,8 @@ Split split_stage(const ChainLoad& load, std::int64_t columns, int max_threads) 
           load.rows};
 }
 
-bool is_worth_repeating(
-    const ChainLoad& load) {  // What is lighter still is left to one thread, which saves a barrier.
+bool is_worth_repeating(const ChainLoad& load) {
+  // What is lighter still is left to one thread, which saves a barrier.
   return load.cycles > min_cycles_per_thread / 10 && load.cycles < 4 * min_cycles_per_thread;
 }
 

@@ -26,6 +26,9 @@ struct Split {
   bool repeats = false;        ///< Every thread does all of it, for itself.
 };
 
+/// Whether a slice of so much work pays for waking other threads, and for waiting for them at its end.
+bool is_worth_a_team(double cycles);
+
 /// Gives each thread rows of its own for the whole chain, unless the rows are too few for that.
 std::optional<Split> split_chain(const ChainLoad& load, int max_threads);
 
