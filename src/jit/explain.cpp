@@ -56,7 +56,7 @@ void KernelList::add(const runtime::Executable& executable) {
   for (const int chain : count_to(executable.chains.size())) {
     for (const runtime::Call& call : executable.chains[chain].calls) {
       if (numbers_.try_emplace(&call, kernels_.size()).second)
-        kernels_.push_back({call.kind, chain, map_to_vector(call.origins, label)});
+        kernels_.push_back({call.details->kind, chain, map_to_vector(call.details->origins, label)});
     }
   }
 }

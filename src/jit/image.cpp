@@ -2,6 +2,7 @@
 
 #include <cereal/archives/binary.hpp>
 #include <cereal/types/map.hpp>
+#include <cereal/types/memory.hpp>
 #include <cereal/types/optional.hpp>
 #include <cereal/types/string.hpp>
 #include <cereal/types/vector.hpp>
@@ -31,10 +32,10 @@ RABBET_STORED(Operand, storage, index, bytes, bytes_per_point, buffer)
 RABBET_STORED(Check, origin, message, detail, redoes)
 RABBET_STORED(PackageArgument, dtype, shape, values)
 RABBET_STORED(PackageCall, node, inputs, outputs)
-RABBET_STORED(Part, first, count)
-RABBET_STORED(Call, package, kernel, operands, parameters, rows_per_row, columns, slides_window,
-              scratch_written, may_repeat, checks, points, cycles_per_point, flops_per_point, weight_bytes,
-              packs_weights, kind, origins)
+RABBET_STORED(CallDetails, package, checks, kind, origins, flops_per_point)
+RABBET_STORED(Call, kernel, first_operand, operand_count, first_parameter, rows_per_row, columns,
+              scratch_written, may_repeat, slides_window, packs_weights, points, weight_bytes,
+              cycles_per_point, details)
 RABBET_STORED(Chain, calls, rows, scratch_row_bytes, loop, steps)
 RABBET_STORED(Output, dtype, shape)
 RABBET_STORED(Extension, output, input, axis)

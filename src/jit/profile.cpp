@@ -50,7 +50,7 @@ class Report {
       profile.kernels.push_back({kernel});
     working_set_ = std::max(working_set_, run.working_set);
     for (const auto& [call, points, bytes] : run.launches) {
-      profile.kernels[kernels_.number_of(call)].flops += points * call->flops_per_point;
+      profile.kernels[kernels_.number_of(call)].flops += points * call->details->flops_per_point;
       profile.kernels[kernels_.number_of(call)].bytes += bytes;
     }
     std::unordered_map<const runtime::Call*, Profile::Event> spans;  // From the first start to the last end.

@@ -10,7 +10,7 @@ std::vector<ArenaUse> arena_uses(const Executable& executable, const LaunchList&
   for (const LaunchList::Phase& phase : list.phases) {
     for (std::size_t i = phase.first_launch; i < phase.end_launch; ++i) {
       const LaunchList::Launch& launch = list.launches[i];
-      for (const int position : count_to(launch.call->operands.count)) {
+      for (const int position : count_to(launch.call->operand_count)) {
         const Operand& operand = executable.operands_of(*launch.call)[position];
         const LaunchList::Pointer& pointer = list.pointers[launch.first_pointer + position];
         if (pointer.base != LaunchList::arena_base) continue;

@@ -47,12 +47,6 @@ std::string kind_of(const Stage& stage) {
   return stage.reduction() ? "reduction" : "elementwise";
 }
 
-template <class T>
-Part add_part(std::vector<T>& list, const std::vector<T>& items) {
-  append(list, items);
-  return {static_cast<int>(list.size() - items.size()), static_cast<int>(items.size())};
-}
-
 class Assembler {
  public:
   Assembler(const schedule::Plan& plan, const schedule::Chains& chains, const schedule::MemoryPlan& memory,
@@ -98,7 +92,8 @@ class Assembler {
       const Stage& stage = plan_.stages[id];
       chain.calls.push_back(call(stage));
       if (stage.rows() != source.rows)
-        chain.calls.back().rows_per_row = exact_quotient(stage.rows(), source.rows)->constant_term();
+        chain.calls.back().rows_per_row =
+            static_cast<int>(exact_quotient(stage.rows(), source.rows)->constant_term());
     }
     for (const auto& buffers : memory_.scratch_slots[position]) {
       chain.scratch_row_bytes.push_back(slot_.largest(
@@ -116,12 +111,13 @@ class Assembler {
       return PackageArgument{given.dtype, map_to_vector(given.shape, std::ref(slot_)),
                              map_to_vector(given.values, std::ref(slot_))};
     };
+    const PackageCall package{call.node, map_to_vector(call.inputs, argument),
+                              map_to_vector(call.outputs, argument)};
     return {
-        .package = PackageCall{call.node, map_to_vector(call.inputs, argument),
-                               map_to_vector(call.outputs, argument)},
-        .operands = add_operands(stage, map_to_vector(stage.terms, &schedule::Term::id)),
-        .kind = "package",
-        .origins = stage.origins,
+        .first_operand = add_operands(stage, map_to_vector(stage.terms, &schedule::Term::id)),
+        .operand_count = static_cast<int>(stage.terms.size()),
+        .details = std::make_shared<CallDetails>(
+            CallDetails{.package = package, .kind = "package", .origins = stage.origins}),
     };
   }
 
@@ -132,26 +128,26 @@ class Assembler {
     loop::Kernel kernel = loop::emit_kernel(stage);
     const BufferId written = stage.store().id;
     const bool writes_scratch = chains_.scratch_row_bytes[written].has_value();
+    const auto check = [&](int id) {
+      return Check{stage[id].id, stage[id].message, slot_(stage[id].expr), stage[id].redoes};
+    };
     Call call{
         .kernel = intern(result_.kernels, kernel.function.name),
-        .operands = add_operands(stage, kernel.buffers),
-        .parameters = add_part(result_.parameters, map_to_vector(kernel.parameters, std::ref(slot_))),
+        .first_operand = add_operands(stage, kernel.buffers),
+        .operand_count = static_cast<int>(kernel.buffers.size()),
+        .first_parameter = add_parameters(map_to_vector(kernel.parameters, std::ref(slot_))),
         .columns = slot_(stage.columns()),
-        .slides_window = slides_window(stage),
         .scratch_written = writes_scratch ? memory_.slot_of[written] : -1,
         .may_repeat = writes_scratch && writers_[written] == 1 && stage.is<schedule::Vectorized>(),
-        .checks = map_to_vector(kernel.checks,
-                                [&](int id) {
-                                  return Check{stage[id].id, stage[id].message, slot_(stage[id].expr),
-                                               stage[id].redoes};
-                                }),
-        .points = slot_(product(extents_of(stage.axes)) * product(extents_of(stage.inner))),
-        .cycles_per_point = cycles_per_point(stage),
-        .flops_per_point = flops_per_point(stage),
-        .weight_bytes = slot_(weight_bytes_of(stage, kernel.buffers)),
+        .slides_window = slides_window(stage),
         .packs_weights = packs_weights(stage),
-        .kind = kind_of(stage),
-        .origins = stage.origins,
+        .points = slot_(product(extents_of(stage.axes)) * product(extents_of(stage.inner))),
+        .weight_bytes = slot_(weight_bytes_of(stage, kernel.buffers)),
+        .cycles_per_point = cycles_per_point(stage),
+        .details = std::make_shared<CallDetails>(CallDetails{.checks = map_to_vector(kernel.checks, check),
+                                                             .kind = kind_of(stage),
+                                                             .origins = stage.origins,
+                                                             .flops_per_point = flops_per_point(stage)}),
     };
     if (!kernel.routine.empty() && !functions_.contains(kernel.routine))
       functions_[kernel.routine] = loop::emit_routine(stage);
@@ -174,9 +170,15 @@ class Assembler {
     return bytes;
   }
 
-  Part add_operands(const Stage& stage, const std::vector<BufferId>& buffers) {
-    return add_part(result_.operands,
-                    map_to_vector(buffers, [&](BufferId id) { return operand(stage, id); }));
+  int add_operands(const Stage& stage, const std::vector<BufferId>& buffers) {
+    for (const BufferId id : buffers) result_.operands.push_back(operand(stage, id));
+    return static_cast<int>(result_.operands.size() - buffers.size());
+  }
+
+  int add_parameters(const std::vector<Slot>& slots) {
+    const auto [first, is_new] = first_parameters_.try_emplace(slots, result_.parameters.size());
+    if (is_new) append(result_.parameters, slots);
+    return first->second;
   }
 
   Operand operand(const Stage& stage, BufferId id) {
@@ -210,6 +212,7 @@ class Assembler {
   std::vector<int> writers_;         ///< By buffer.
   std::vector<Slot> arena_offsets_;  ///< By buffer.
   std::unordered_map<Digest, int> weight_indices_;
+  std::map<std::vector<Slot>, int> first_parameters_;
 };
 
 }  // namespace

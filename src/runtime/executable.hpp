@@ -2,6 +2,7 @@
 
 // What to launch for a slice, for any sizes. It is plain data, so that it can be stored as it is.
 
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -42,33 +43,36 @@ struct PackageCall {
   std::vector<PackageArgument> outputs;
 };
 
-/// A part of one of the executable's lists.
-struct Part {
-  int first = 0;
-  int count = 0;
-};
-
-struct Call {
-  std::optional<PackageCall> package;  ///< In place of a kernel.
-  int kernel = 0;
-  Part operands;
-  Part parameters;
-  std::int64_t rows_per_row = 1;  ///< How many rows it has for each of its chain's.
-  Slot columns = 0;
-  bool slides_window = false;  ///< Over several lines of an image.
-  int scratch_written = -1;    ///< The slot, if it writes to one.
-  bool may_repeat = false;     ///< It fills that slot alone, and is no product.
+/// What only packages, errors and reports need of a call.
+struct CallDetails {
+  std::optional<PackageCall> package;
   std::vector<Check> checks;
-
-  // For estimating its time.
-  Slot points = 0;
-  double cycles_per_point = 0;
-  int flops_per_point = 0;
-  Slot weight_bytes = 0;
-  bool packs_weights = false;  ///< Anew in each launch.
-
   std::string kind;          ///< For the user, such as "product".
   std::vector<int> origins;  ///< The user's nodes that it computes.
+  int flops_per_point = 0;
+};
+
+/// It is small, because each new shape reads all calls from memory.
+struct Call {
+  bool is_package() const { return kernel < 0; }
+
+  int kernel = -1;
+  int first_operand = 0;
+  int operand_count = 0;
+  int first_parameter = 0;
+  int rows_per_row = 1;  ///< How many rows it has for each of its chain's.
+  Slot columns = 0;
+  int scratch_written = -1;    ///< The slot, if it writes to one.
+  bool may_repeat = false;     ///< It fills that slot alone, and is no product.
+  bool slides_window = false;  ///< Over several lines of an image.
+
+  // For estimating its time.
+  bool packs_weights = false;  ///< Anew in each launch.
+  Slot points = 0;
+  Slot weight_bytes = 0;
+  double cycles_per_point = 0;
+
+  std::shared_ptr<CallDetails> details;
 };
 
 struct Chain {
@@ -86,10 +90,7 @@ struct Output {
 
 struct Executable {
   std::span<const Operand> operands_of(const Call& call) const {
-    return std::span(operands).subspan(call.operands.first, call.operands.count);
-  }
-  std::span<const Slot> parameters_of(const Call& call) const {
-    return std::span(parameters).subspan(call.parameters.first, call.parameters.count);
+    return std::span(operands).subspan(call.first_operand, call.operand_count);
   }
   Tape tape;
   std::vector<std::string> kernels;  ///< The names of their functions.
@@ -99,7 +100,7 @@ struct Executable {
   std::vector<Output> outputs;
   /// Those of all calls, in one piece each: planning finds them outside every cache, and the TLB.
   std::vector<Operand> operands;
-  std::vector<Slot> parameters;
+  std::vector<Slot> parameters;  ///< Calls that take the same ones share them.
 };
 
 }  // namespace rabbet::runtime

@@ -58,7 +58,7 @@ class Run {
         block.row_end = std::min(row + tile_rows, end) * launch.rows_per_row;
         block.column_begin = by_columns ? launch.columns * part / threads : 0;
         block.column_end = by_columns ? launch.columns * (part + 1) / threads : launch.columns;
-        for (std::size_t j = 0; j < launch.pointer_count; ++j) {
+        for (int j = 0; j < launch.pointer_count; ++j) {
           const LaunchList::Pointer& pointer = list_.pointers[launch.first_pointer + j];
           const std::int64_t offset = pointer.offset + part * pointer.thread_bytes - row * pointer.row_bytes;
           const auto base = reinterpret_cast<std::intptr_t>(bases_[pointer.base]);
@@ -92,12 +92,13 @@ class Run {
       list_.launches[launch].package->launch(block.column_begin, block.column_end, tensors, workspace,
                                              strings_);
     } catch (const Error& error) {
-      record(launch, {list_.launches[launch].call->package->node, error});
+      record(launch, {list_.launches[launch].call->details->package->node, error});
     }
   }
 
   void report_check(std::size_t launch, loop::Block& block) {
-    const Check& check = list_.launches[launch].call->checks[std::exchange(block.failed_check, 0) - 1];
+    const Check& check =
+        list_.launches[launch].call->details->checks[std::exchange(block.failed_check, 0) - 1];
     const std::string message =
         fmt::format(fmt::runtime(check.message), block.failed_value, list_.values[check.detail]);
     record(launch, {check.origin, Error(ErrorKind::InvalidInput, message), check.redoes});

@@ -44,12 +44,6 @@ void prefetch(const auto&... lists) {
   }
 }
 
-/// Returns the first of the new elements.
-auto grow(auto& list, int count) {
-  list.resize(list.size() + count);
-  return list.end() - count;
-}
-
 class Planner {
  public:
   Planner(LaunchList& list, const Runnable& runnable, std::size_t input_count, const Machine& machine)
@@ -65,7 +59,6 @@ class Planner {
     threads_ = threads;
     cycles_ = 0;
     list_.pointers.clear();
-    list_.parameters.clear();
     list_.launches.clear();
     list_.phases.clear();
     list_.sections.clear();
@@ -114,7 +107,7 @@ class Planner {
       return packages::Argument{given.dtype, dims(given.shape),
                                 map_to_vector(given.values, [&](Slot slot) { return value(slot); })};
     };
-    const PackageCall& package = *call.package;
+    const PackageCall& package = *call.details->package;
     auto tiled = machine_.tile_package(package.node, map_to_vector(package.inputs, argument),
                                        map_to_vector(package.outputs, argument));
     const std::int64_t blocks = tiled->block_count();
@@ -138,7 +131,7 @@ class Planner {
       total.packs_weights |= call.packs_weights;
     }
 
-    if (chain.calls.front().package) return add_package_call(chain);
+    if (chain.calls.front().is_package()) return add_package_call(chain);
     cycles_ += total.cycles * static_cast<double>(list_.sections.back().steps);
     if (const auto whole = schedule::split_chain(total, threads_)) {
       reserve_scratch(chain, whole->tile_rows, whole->threads, Sharing::OwnRows);
@@ -204,17 +197,15 @@ class Planner {
   }
 
   void add(const Call& call, std::int64_t columns) {
-    const Executable& executable = *runnable_.executable;
-    const std::size_t pointer_count = call.operands.count + (call.package ? 1 : 0);
-    list_.launches.push_back({call.package ? nullptr : runnable_.kernels[call.kernel], &call,
-                              list_.pointers.size(), pointer_count, list_.parameters.size(),
-                              call.rows_per_row, columns, columns});
+    const auto first = static_cast<int>(list_.pointers.size());
+    const int count = call.operand_count + (call.is_package() ? 1 : 0);
+    list_.launches.push_back({call.is_package() ? nullptr : runnable_.kernels[call.kernel], &call, first,
+                              count, call.first_parameter, call.rows_per_row, columns, columns});
     list_.phases.back().end_launch = list_.launches.size();
-    list_.most_pointers = std::max(list_.most_pointers, pointer_count);
-    std::ranges::transform(executable.operands_of(call), grow(list_.pointers, call.operands.count),
+    list_.most_pointers = std::max(list_.most_pointers, count);
+    list_.pointers.resize(first + call.operand_count);
+    std::ranges::transform(runnable_.executable->operands_of(call), list_.pointers.begin() + first,
                            [&](const Operand& operand) { return pointer(operand); });
-    std::ranges::transform(executable.parameters_of(call), grow(list_.parameters, call.parameters.count),
-                           [&](Slot slot) { return value(slot); });
   }
 
   LaunchList::Pointer pointer(const Operand& operand) const {
@@ -266,6 +257,8 @@ void LaunchList::plan(const Runnable& runnable, std::span<const std::int64_t> sy
   for (const Chain& chain : executable.chains) prefetch(chain.calls, chain.scratch_row_bytes);
 
   executable.tape.evaluate(symbols, values);
+  parameters.resize(executable.parameters.size());
+  std::ranges::transform(executable.parameters, parameters.begin(), [&](Slot slot) { return values[slot]; });
   Planner(*this, runnable, input_count, machine).run();
 }
 

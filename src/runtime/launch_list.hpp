@@ -48,10 +48,10 @@ struct LaunchList {
   struct Launch {
     loop::KernelFunction kernel;
     const Call* call;  ///< For reports and errors. A steady call does not read it.
-    std::size_t first_pointer;
-    std::size_t pointer_count;
-    std::size_t first_parameter;
-    std::int64_t rows_per_row;
+    int first_pointer;
+    int pointer_count;
+    int first_parameter;
+    int rows_per_row;
     std::int64_t columns;
     std::int64_t tile_columns;  ///< How many of them the kernel gets at a time.
     /// In place of the kernel. Its blocks are the columns, and its workspace follows its operands.
@@ -85,7 +85,7 @@ struct LaunchList {
   std::vector<Section> sections;
   std::vector<Tensor> outputs;  ///< Without data.
   std::int64_t arena_bytes = 0;
-  std::size_t most_pointers = 0;
+  int most_pointers = 0;
   int threads = 1;
   bool is_long = false;  ///< Enough so that someone may want to interrupt it.
 };
