@@ -18,7 +18,8 @@ using Inputs = std::vector<Tensor>;
 
 const Options one_thread{.threads = 1, .cache_dir = ""};
 
-/// The lengths of the query workload. They outnumber the launch lists that a call keeps.
+/// The lengths of the query workload. They outnumber the launch lists that a call keeps, and every other one
+/// does not.
 constexpr int shortest_text = 4;
 constexpr int longest_text = 32;
 
@@ -50,9 +51,9 @@ void steady_call(benchmark::State& state, const char* file) {
   for ([[maybe_unused]] auto _ : state) benchmark::DoNotOptimize(model.run(inputs));
 }
 
-/// Calls each length twice, first as a new shape and then as a known one. The median pair is robust to noise
-/// that is larger than the difference.
-void new_shape(benchmark::State& state, const char* file) {
+/// Calls each length twice: after another length, and after itself. The median pair is robust to noise that
+/// is larger than the difference.
+void changed_shape(benchmark::State& state, const char* file, int step) {
   Options generic = one_thread;
   generic.specialize = false;
   const Model model = Model::load(file, generic);
@@ -64,9 +65,10 @@ void new_shape(benchmark::State& state, const char* file) {
   model.run(text_of(longest_text));
   std::vector<double> ratios;
   for ([[maybe_unused]] auto _ : state) {
-    const Inputs inputs = text_of(shortest_text + std::ssize(ratios) % (longest_text - shortest_text + 1));
-    const auto as_new = time_call(inputs);
-    ratios.push_back(as_new / time_call(inputs));
+    const Inputs inputs =
+        text_of(shortest_text + std::ssize(ratios) % ((longest_text - shortest_text) / step + 1) * step);
+    const auto first = time_call(inputs);
+    ratios.push_back(first / time_call(inputs));
   }
   std::ranges::sort(ratios);
   state.counters["added"] = ratios[ratios.size() / 2] - 1;
@@ -85,6 +87,7 @@ int main(int count, char** words) {
   RegisterBenchmark("guard/add_relu", rabbet::guard_check, words[1], rabbet::two_vectors());
   RegisterBenchmark("guard/minilm", rabbet::guard_check, words[2], rabbet::text_of(16));
   RegisterBenchmark("call/add_relu", rabbet::steady_call, words[1]);
-  RegisterBenchmark("new_shape/minilm", rabbet::new_shape, words[2])->Iterations(290);
+  RegisterBenchmark("new_shape/minilm", rabbet::changed_shape, words[2], 1)->Iterations(435);
+  RegisterBenchmark("recent_shape/minilm", rabbet::changed_shape, words[2], 2)->Iterations(435);
   benchmark::RunSpecifiedBenchmarks();
 }

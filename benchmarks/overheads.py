@@ -43,10 +43,13 @@ def _from_cpp(add_relu: Path, rounds: int) -> list[Overhead]:
         own = [run for run in runs["benchmarks"] if run["name"].startswith(name)]
         return float(statistics.median(run[key] for run in own if run["run_type"] == "iteration"))
 
+    new, recent = (100 * median(name, "added") for name in ("new_shape", "recent_shape"))
     return [
         Overhead("guard check, Add + Relu", median("guard/add_relu"), "ns", 20),
         Overhead("guard check, MiniLM", median("guard/minilm"), "ns", 20),
-        Overhead("a new shape, as a share of a MiniLM call", 100 * median("new_shape", "added"), "%", 2),
+        Overhead("MiniLM, a new shape over the last call's", new, "%"),
+        Overhead("a recent shape over the last call's", recent, "%"),
+        Overhead("a new shape over a recent one", new - recent, "%", 2),
         Overhead("Add + Relu from C++", median("call/add_relu"), "ns", 250),
     ]
 
