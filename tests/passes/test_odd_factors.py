@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from targets import IS_ARM
 from text_models import load, with_weights
 
 
@@ -13,6 +14,7 @@ def test_a_border_around_a_literal():
     assert (load(text, precision="bf16").run({"x": np.ones((3, 4), "float32")})["y"] == 2).all()
 
 
+@pytest.mark.skipif(IS_ARM, reason="no Arm target pairs products")
 def test_weights_that_are_reached_along_many_paths(monkeypatch):
     monkeypatch.setenv("RABBET_TARGET", "avx512-amd")
     steps = " ".join(f"w{i + 1} = Max(w{i}, w{i})" for i in range(40))
