@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -32,7 +33,8 @@ def mpirun(tmp_path, monkeypatch):
         )
         assert "time limit for job execution" not in done.stdout, done.stdout
         assert (done.returncode != 0) == fails, done.stdout
-        return done.stdout
+        # On a busy machine, mpirun warns that its agent was quicker than it was.
+        return re.sub(r"(?m)^.*plm:rsh: Warning: setpgid.*\n", "", done.stdout)
 
     return run
 
