@@ -17,9 +17,16 @@ constexpr std::int64_t slice_opset = 13;
 /// Shares are whole vectors, where the axis is.
 constexpr std::int64_t lanes = 16;
 
-bool draws_numbers(const Node& node) {
-  return node.domain.empty() && node.outputs.size() == 1 && node.outputs.front() != graph::absent &&
-         (node.op_type.starts_with("Random") || node.op_type == "Bernoulli" || node.op_type == "Multinomial");
+bool may_train(const graph::Model& model, const Node& dropout) {
+  if (dropout.inputs.size() < 3 || dropout.inputs[2] == graph::absent) return false;
+  const std::optional<Tensor>& mode = model.values[dropout.inputs[2]].constant;
+  return !mode || mode->byte_count() != 1 || *static_cast<const char*>(mode->data) != 0;
+}
+
+bool draws_numbers(const graph::Model& model, const Node& node) {
+  return node.domain.empty() &&
+         (node.op_type.starts_with("Random") || node.op_type == "Bernoulli" ||
+          node.op_type == "Multinomial" || (node.op_type == "Dropout" && may_train(model, node)));
 }
 
 class Splitter {
@@ -38,9 +45,8 @@ class Splitter {
         sum(std::move(node), product->second);
       } else if (role == Role::Gathers) {
         gather(std::move(node), product->second);
-      } else if (draws_numbers(node)) {
-        // What the ranks compute alike must stay alike.
-        follow(std::move(node), "Broadcast");
+      } else if (draws_numbers(model_, node)) {
+        broadcast(std::move(node));
       } else {
         graph.nodes.push_back(std::move(node));
       }
@@ -89,16 +95,24 @@ class Splitter {
                                      .outputs = {output}});
   }
 
-  void follow(Node node, std::string collective) {
-    const ValueId whole = add_redirected(std::move(node));
-    add_collective(std::move(collective), nodes_->back().outputs.front(), whole);
+  /// What the ranks compute alike must stay alike.
+  void broadcast(Node node) {
+    std::vector<std::pair<ValueId, ValueId>> drawn;
+    for (ValueId& output : node.outputs) {
+      if (output == graph::absent) continue;
+      const ValueId whole = std::exchange(output, part_named_after(output));
+      drawn.emplace_back(output, whole);
+    }
+    nodes_->push_back(std::move(node));
+    for (const auto& [own, whole] : drawn) add_collective("Broadcast", own, whole);
   }
 
   void sum(Node node, const Product& product) {
     node.inputs[0] = own_share(node.inputs[0], -1, product.depth);
     node.inputs[1] = own_share(node.inputs[1], product.depth_axis, product.depth);
     if (node.op_type == "Gemm" && place_.rank > 0) node.inputs.resize(2);  // The bias counts once.
-    follow(std::move(node), "AllReduce");
+    const ValueId whole = add_redirected(std::move(node));
+    add_collective("AllReduce", nodes_->back().outputs.front(), whole);
   }
 
   void gather(Node node, const Product& product) {

@@ -116,11 +116,13 @@ def test_products_in_a_branch(tmp_path):
     assert pair.share_of_weights() < 1 / COUNT + 0.15
 
 
-def test_all_ranks_draw_the_same_numbers():
-    text = "g (float[n, 32] x) => (float[] r, float[] y) { r = RandomNormalLike(x) y = MatMul(r, w) }"
+@pytest.mark.parametrize("draw", ["r = RandomNormalLike(x)", "r, mask = Dropout(x, half, yes)"])
+def test_all_ranks_draw_the_same_numbers(draw):
+    text = f"""g (float[n, 32] x) => (float[] r, float[] y) <float half = {{0.5}}, bool yes = {{1}}> {{
+        {draw}  y = MatMul(r, w) }}"""
     source = with_weights(text, w=(32, 32))
     outputs = rabbet.load(source, tensor_parallel=True).run({"x": noise(3, 32)})
-    weights = onnx.numpy_helper.to_array(onnx.load_from_string(source).graph.initializer[0])
+    weights = onnx.numpy_helper.to_array(onnx.load_from_string(source).graph.initializer[-1])
     np.testing.assert_allclose(outputs["y"], outputs["r"] @ weights, atol=1e-4)
 
 
