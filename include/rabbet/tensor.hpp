@@ -88,7 +88,7 @@ struct RABBET_API Tensor {
 
   std::int64_t element_count() const;
   std::int64_t byte_count() const { return element_count() * size_of(dtype); }
-  /// Whether the elements lie in row-major order without gaps. Outputs always do.
+  /// Whether the elements lie in row-major order without gaps. Outputs do, but for a growing cache.
   bool is_dense() const;
 
   /// The elements of a dense tensor.
