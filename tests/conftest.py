@@ -1,14 +1,16 @@
 import itertools
 import os
-import subprocess
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from folders import COMMAND
+from programs import run_program
+
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
-COMMAND = Path(__file__).parents[1] / "build/dev/bin/rabbet"
 _TEST_NUMBERS = itertools.count()
 
 
@@ -31,6 +33,12 @@ def _temporary_cache(tmp_path_factory):
 
 
 @pytest.fixture(autouse=True)
+def _python_path(monkeypatch, pytestconfig):
+    """A Python that a test starts imports what the test does."""
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join(map(str, pytestconfig.getini("pythonpath"))))
+
+
+@pytest.fixture(autouse=True)
 def cache(monkeypatch):
     """Each test has a disk cache of its own, so what it compiles does not depend on the tests before it."""
     folder = Path(os.environ["RABBET_CACHE_DIR"]) / str(next(_TEST_NUMBERS))
@@ -42,12 +50,4 @@ def cache(monkeypatch):
 def command(tmp_path, monkeypatch):
     """Enters tmp_path, and gives a function that runs `rabbet` there and checks its exit status."""
     monkeypatch.chdir(tmp_path)
-
-    def run(*arguments, status=0, stderr=subprocess.PIPE):
-        done = subprocess.run(
-            [COMMAND, *arguments], stdout=subprocess.PIPE, stderr=stderr, text=True, errors="replace"
-        )
-        assert done.returncode == status, done.stderr
-        return done
-
-    return run
+    return partial(run_program, COMMAND)

@@ -12,3 +12,7 @@ def against_a_guard_page(array):
     copy = memory[size - array.nbytes : size].view(array.dtype).reshape(array.shape)
     copy[...] = array
     return copy
+
+
+def guarded(feeds):
+    return {name: against_a_guard_page(array) for name, array in feeds.items()}

@@ -1,36 +1,10 @@
-"""Models of one node, and what the tests of the operators do with them."""
-
-import re
-from pathlib import Path
+"""Models of one node."""
 
 import numpy as np
-import onnxruntime
 from onnx import helper, numpy_helper
 
+from oracle import onnx_runtime
 from text_models import load
-
-MICROSOFT = "com.microsoft"
-
-
-def documented_operators():
-    """The pairs of domain and name in the table of docs/operators.md. The first column is ONNX's."""
-    page = (Path(__file__).parents[1] / "docs/operators.md").read_text()
-    rows = re.findall(r"^\| (?:`\w+\.cpp`|the \w+) \|(.*)\|(.*)\|$", page, re.MULTILINE)
-    return {
-        (prefix or domain, name)
-        for row in rows
-        for domain, cell in zip(["", MICROSOFT], row, strict=True)
-        for prefix, name in re.findall(r"(?:([\w.]+)\.)?(\w+)", cell)
-    }
-
-
-def floats(*shape):
-    """From NumPy's global generator, which conftest.py seeds for each file and each test."""
-    return np.random.uniform(-1, 1, shape).astype("float32")
-
-
-def integers(low, high, *shape, dtype="int64"):
-    return np.random.randint(low, high, shape).astype(dtype)
 
 
 class Constant:
@@ -67,7 +41,7 @@ class Node:
             [helper.make_empty_tensor_value_info(name) for name in results],
             constants,
         )
-        imports = [helper.make_opsetid("", opset), helper.make_opsetid(MICROSOFT, 1)]
+        imports = [helper.make_opsetid("", opset), helper.make_opsetid("com.microsoft", 1)]
         self.model = helper.make_model(graph, opset_imports=imports, ir_version=13)
 
     def __str__(self):
@@ -77,26 +51,4 @@ class Node:
         return list(load(self.model, threads=1).run(self.feeds).values())
 
     def run_in_onnx_runtime(self):
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 3
-        return onnxruntime.InferenceSession(self.model.SerializeToString(), options).run(None, self.feeds)
-
-
-def assert_close(actual, expected, rtol=1e-5, atol=1e-5):
-    """Two lists of arrays, of lists of them, or of None. Only floats of 16 bits or more may differ."""
-    for ours, theirs in zip(actual, expected, strict=True):
-        if theirs is None:
-            assert ours is None
-            continue
-        if isinstance(theirs, list):
-            assert isinstance(ours, list)
-            assert_close(ours, theirs, rtol, atol)
-            continue
-        assert (ours.dtype, ours.shape) == (theirs.dtype, theirs.shape)
-        if ours.dtype.kind in "biuO":
-            np.testing.assert_array_equal(ours, theirs)
-        elif ours.itemsize == 1:
-            np.testing.assert_array_equal(ours.astype("float32"), theirs.astype("float32"))
-        else:
-            np.testing.assert_allclose(ours.astype("float64"), theirs.astype("float64"), rtol, atol)
+        return onnx_runtime(self.model).run(None, self.feeds)

@@ -8,10 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
+from folders import ROOT
 from text_models import load
 
-ROOT = Path(__file__).parents[1]
-BUILD = ROOT / "build/dev"
 SOURCES = ROOT / "tests/packages/libraries"
 API = "op_api/lib/libcust_opapi.so"
 NATIVE = f"lib/linux/{platform.machine()}"

@@ -1,9 +1,8 @@
 """A decoder with a KV cache, grouped heads and rotary positions, spelt out as exporters write it."""
 
 import numpy as np
-import onnx
 
-from text_models import parse
+from text_models import with_weights
 
 HEAD = 64
 LAYERS = 2
@@ -44,11 +43,11 @@ def decoder(heads, key_heads):
     caches = "".join(
         f", float[b, {key_heads}, seen, {HEAD}] past_{x}{i}" for i in range(LAYERS) for x in "kv"
     )
-    model = parse(f"""
+    text = f"""
         g (float[b, n, {width}] x, float[n, {HEAD}] angles {caches})
         => (float[] logits {caches.replace("past", "present").replace("seen", "total")}) {{
             x0 = Identity(x)  cos = Cos(angles)  sin = Sin(angles) {layers}
-            logits = MatMul(x{LAYERS}, head) }}""")
+            logits = MatMul(x{LAYERS}, head) }}"""
 
     generator = np.random.default_rng(0)
     shapes = {"wq": (width, width), "wk": (width, keys), "wv": (width, keys), "wo": (width, width)}
@@ -59,7 +58,4 @@ def decoder(heads, key_heads):
     arrays = {name: generator.standard_normal(shape, "float32") / 40 for name, shape in matrices.items()}
     arrays |= {"gain": np.ones(width, "float32"), "as_heads": [0, 0, -1, HEAD], "as_rows": [0, 0, width]}
     arrays |= {"third": [2], "group": [1, 1, heads // key_heads, 1, 1], "as_queries": [0, heads, -1, HEAD]}
-    model.graph.initializer.extend(
-        onnx.numpy_helper.from_array(np.array(array), name) for name, array in arrays.items()
-    )
-    return model
+    return with_weights(text, **{name: np.array(array) for name, array in arrays.items()})

@@ -99,3 +99,20 @@ def test_json_from_a_name_that_is_not_utf8(call):
 @pytest.mark.parametrize("words", ["compile", "explain", "cache list", "cache verify", "cache prune"])
 def test_help(command, words):
     assert "--json" in command(*words.split(), "--help").stdout
+
+
+def test_buffers_that_are_alive_together_lie_apart(command):
+    layers = "".join(
+        f"a{i} = MatMul(x{i}, w) b{i} = Softmax(a{i}) x{i + 1} = Gemm<transA = 1>(b{i}, x{i})"
+        for i in range(3)
+    )
+    onnx.save(parse(f"g (float[n, n] x0, float[n, n] w) => (float[n, n] x3) {{ {layers} }}"), "m.onnx")
+    report = command("explain", "m.onnx", "-s", "x0=256x256", "-s", "w=256x256", "--threads", "2", "--json")
+    [variant] = json.loads(report.stdout)["slices"][0]["variants"]
+    assert {buffer["is_scratch"] for buffer in variant["buffers"]} == {True, False}
+    for kernel in range(len(variant["kernels"])):
+        alive = [b for b in variant["buffers"] if b["first_kernel"] <= kernel <= b["last_kernel"]]
+        edges = [
+            edge for span in sorted((b["offset"], b["offset"] + b["bytes"]) for b in alive) for edge in span
+        ]
+        assert [*edges, variant["arena_bytes"]] == sorted([*edges, variant["arena_bytes"]])

@@ -147,23 +147,6 @@ def test_the_page_of_a_profile(rabbet):
     assert seen["returns"]
 
 
-def test_buffers_that_are_alive_together_lie_apart(command):
-    layers = "".join(
-        f"a{i} = MatMul(x{i}, w) b{i} = Softmax(a{i}) x{i + 1} = Gemm<transA = 1>(b{i}, x{i})"
-        for i in range(3)
-    )
-    onnx.save(parse(f"g (float[n, n] x0, float[n, n] w) => (float[n, n] x3) {{ {layers} }}"), "m.onnx")
-    report = command("explain", "m.onnx", "-s", "x0=256x256", "-s", "w=256x256", "--threads", "2", "--json")
-    [variant] = json.loads(report.stdout)["slices"][0]["variants"]
-    assert {buffer["is_scratch"] for buffer in variant["buffers"]} == {True, False}
-    for kernel in range(len(variant["kernels"])):
-        alive = [b for b in variant["buffers"] if b["first_kernel"] <= kernel <= b["last_kernel"]]
-        edges = [
-            edge for span in sorted((b["offset"], b["offset"] + b["bytes"]) for b in alive) for edge in span
-        ]
-        assert [*edges, variant["arena_bytes"]] == sorted([*edges, variant["arena_bytes"]])
-
-
 def test_a_page_that_cannot_be_written_is_an_error(rabbet):
     assert "missing/e.html: cannot write" in rabbet("explain", "--html", "missing/e.html", status=1).stderr
 

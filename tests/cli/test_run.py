@@ -5,7 +5,9 @@ import numpy as np
 import onnx
 import pytest
 
-from text_models import DTYPES, assert_same, identity, parse, sample
+from arrays import DTYPES, sample
+from comparisons import assert_same
+from text_models import identity, parse
 
 PAIR = "g (float[n, m] x, int64[n] ids) => (float[n, m] z, int64[n] a) { z = Identity(x)  a = Identity(ids) }"
 X, IDS = sample("float32"), np.int64([4, 5])

@@ -6,7 +6,9 @@ import numpy as np
 import onnx
 import pytest
 
-from text_models import DTYPES, assert_same, identity, sample
+from arrays import DTYPES, sample
+from comparisons import assert_same
+from text_models import identity
 
 X = sample("float32", (2, 3, 4))
 

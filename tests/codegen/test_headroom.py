@@ -4,7 +4,7 @@ import onnx
 import pytest
 
 from jit.layer import layer
-from jit.test_process import run
+from jit.scripts import run
 
 
 @pytest.mark.parametrize("threads", [1, 2])

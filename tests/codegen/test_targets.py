@@ -9,8 +9,9 @@ import pytest
 from onnx.reference import ReferenceEvaluator
 
 import rabbet
-from guard_pages import against_a_guard_page
-from node_models import assert_close, floats, integers
+from arrays import floats, integers
+from comparisons import assert_close
+from guard_pages import against_a_guard_page, guarded
 from targets import IS_ARM, TARGETS
 from text_models import load, with_weights
 
@@ -29,7 +30,7 @@ class Case:
     def check(self, target):
         model = load(self.proto, target=target, threads=2, cache_dir="")
         for n in SIZES:
-            feeds = {name: against_a_guard_page(array) for name, array in self.feeds(n).items()}
+            feeds = guarded(self.feeds(n))
             with np.errstate(all="ignore"):
                 expected = ReferenceEvaluator(self.proto).run(None, feeds)
             assert_close(list(model.run(feeds).values()), expected, atol=5e-5)

@@ -6,25 +6,20 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parents[2]
-# Shared memory and loopback only. Ranks yield while they wait, since there may be more of them than cores.
-SETTINGS = {"pml": "ob1", "btl": "self,vader", "oob_tcp_if_include": "lo", "mpi_yield_when_idle": "1"}
+from executors.open_mpi import MPIRUN, mpi_variables
 
 
 @pytest.fixture
 def mpirun(tmp_path, monkeypatch):
     """Gives a function that starts a command on some ranks. A job that hangs fails the test."""
-    monkeypatch.setenv("PYTHONPATH", f"{ROOT}/build/dev/python:{ROOT}/tests:{ROOT}")
     monkeypatch.setenv("RABBET_NUM_THREADS", "1")
     monkeypatch.setenv("RABBET_MPI_TIMEOUT", "180")
     monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
 
     def run(ranks, *command, fails=False, flags=(), inside=(), **settings):
-        settings = SETTINGS | {"odls_base_sigkill_timeout": "0"} | settings
-        line = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "--timeout", "200"]
         done = subprocess.run(
-            [*inside, *line, *flags, "-n", str(ranks), *command],
-            env=os.environ | {f"OMPI_MCA_{name}": value for name, value in settings.items()},
+            [*inside, *MPIRUN, *flags, "-n", str(ranks), *command],
+            env=os.environ | mpi_variables(odls_base_sigkill_timeout="0", **settings),
             cwd=tmp_path,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
@@ -47,16 +42,7 @@ def in_ranks(mpirun, tmp_path, monkeypatch):
 
     def run(ranks, file, *selection, **keywords):
         path = Path(__file__).with_name("in_ranks") / file
-        flags = [
-            "-q",
-            "-x",
-            "--color=no",
-            "--tb=short",
-            "--capture=sys",
-            "-p",
-            "no:cacheprovider",
-            *selection,
-        ]
+        flags = ["-q", "-x", "--color=no", "--tb=short", "--capture=sys", "-pno:cacheprovider", *selection]
         output = mpirun(ranks, sys.executable, "-m", "pytest", *flags, path, **keywords)
         assert output.count(" passed") == ranks, output
 

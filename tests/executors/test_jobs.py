@@ -12,10 +12,9 @@ import numpy as np
 import onnx
 import pytest
 
-from package_trees import BUILD
-from text_models import parse
+from folders import BUILD, COMMAND
+from text_models import parse, with_weights
 
-COMMAND = BUILD / "bin/rabbet"
 TOTAL = "g (float[n] x) => (float[n] y) { y = rabbet.AllReduce(x) }"
 PROLOGUE = """
 import os, signal, sys, threading, time, numpy as np, rabbet
@@ -100,8 +99,7 @@ def test_splitting_across_a_network(in_ranks, mpirun, two_hosts):
 
 def test_the_command_line(mpirun, tmp_path):
     weights = np.arange(12, dtype="float32").reshape(3, 4)
-    product = parse("g (float[n, 3] x) => (float[n, 4] y) { y = MatMul(x, w) }")
-    product.graph.initializer.append(onnx.numpy_helper.from_array(weights, "w"))
+    product = with_weights("g (float[n, 3] x) => (float[n, 4] y) { y = MatMul(x, w) }", w=weights)
     onnx.save(product, tmp_path / "product.onnx")
     split = ["product.onnx", "--tensor-parallel", "-s", "x=2x3", "-v", "x=1"]
     assert mpirun(2, COMMAND, "run", *split, "-o", "y.npy") == "y: float32 [2, 4]\n"
@@ -111,18 +109,8 @@ def test_the_command_line(mpirun, tmp_path):
     onnx.save(parse(TOTAL.replace("AllReduce", "ReduceScatter")), tmp_path / "scatter.onnx")
     for rank in range(2):
         np.save(tmp_path / f"x{rank}.npy", np.float32([1, 10]) * (rank + 1))
-    mpirun(
-        2,
-        COMMAND,
-        "run",
-        "scatter.onnx",
-        "-i",
-        "x{rank}.npy",
-        "-o",
-        "y{rank}.npy",
-        "--executor",
-        "mpi.timeout=90",
-    )
+    files = ["-i", "x{rank}.npy", "-o", "y{rank}.npy"]
+    mpirun(2, COMMAND, "run", "scatter.onnx", *files, "--executor", "mpi.timeout=90")
     assert [np.load(tmp_path / f"y{rank}.npy").tolist() for rank in range(2)] == [[3], [30]]
 
 

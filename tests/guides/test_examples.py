@@ -2,7 +2,6 @@
 
 import os
 import re
-import subprocess
 import sys
 from pathlib import Path
 
@@ -10,12 +9,11 @@ import numpy as np
 import onnx
 import pytest
 
-from executors.conftest import SETTINGS
-from guides.pages import PAGES, ROOT, examples
+from executors.open_mpi import MPIRUN, mpi_variables
+from folders import BUILD, ROOT
+from guides.pages import PAGES, examples
+from programs import run_program
 from text_models import parse
-
-BUILD = ROOT / "build/dev"
-MPI = {f"OMPI_MCA_{name}": value for name, value in SETTINGS.items()}
 
 # An example that holds one of these is not run here.
 EXCEPTIONS = {
@@ -78,8 +76,7 @@ def for_each_page(find):
 
 
 def run(*command, **variables):
-    done = subprocess.run(command, env=os.environ | MPI | variables, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+    run_program(*command, env=os.environ | mpi_variables() | variables)
 
 
 @pytest.fixture(autouse=True)
@@ -96,18 +93,13 @@ def _files(tmp_path, monkeypatch):
 @for_each_page(lambda page: examples(page, "python"))
 def test_python(texts):
     program = "".join(texts)
-    run(
-        sys.executable,
-        "-c",
-        PYTHON + (TORCH if "torch." in program else "") + program,
-        PYTHONPATH=str(BUILD / "python"),
-    )
+    run(sys.executable, "-c", PYTHON + (TORCH if "torch." in program else "") + program)
 
 
 @for_each_page(commands)
 def test_commands(texts):
     path = f"{BUILD}/bin:{os.environ['PATH']}"
-    script = "\n".join(texts).replace("mpirun", "mpirun --allow-run-as-root --oversubscribe --timeout 200")
+    script = "\n".join(texts).replace("mpirun", " ".join(MPIRUN))
     run("bash", "-ec", script, PATH=path)
 
 
@@ -117,14 +109,6 @@ def test_c_and_cpp(texts):
         includes = "".join(re.findall("#include.*\n", text))
         Path("main").write_text(text if "int main(" in text else includes + MAIN % text.replace(includes, ""))
         compiler = ["c++", "-std=c++20", "-xc++"] if "::" in text else ["cc", "-std=c99", "-xc"]
-        run(
-            *compiler,
-            "-Wall",
-            "-Werror",
-            f"-I{ROOT}/include",
-            "main",
-            f"-L{BUILD}",
-            "-lrabbet",
-            "-lrabbet_packages",
-        )
+        libraries = [f"-L{BUILD}", "-lrabbet", "-lrabbet_packages"]
+        run(*compiler, "-Wall", "-Werror", f"-I{ROOT}/include", "main", *libraries)
         run("./a.out", LD_LIBRARY_PATH=str(BUILD))

@@ -3,7 +3,6 @@
 import os
 import re
 import site
-import subprocess
 import venv
 import zipfile
 from pathlib import Path
@@ -11,7 +10,9 @@ from pathlib import Path
 import onnx.parser
 import pytest
 
-from guides.pages import ROOT, examples
+from folders import ROOT
+from guides.pages import examples
+from programs import run_program
 
 [WHEEL] = ROOT.glob("build/dist/*.whl")
 ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
@@ -64,9 +65,7 @@ def orders():
 
 
 def run(*command, env=ENVIRONMENT):
-    done = subprocess.run(command, env=env, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
+    return run_program(*command, env=env).stdout
 
 
 def new_environment(folder, *requirements, env=ENVIRONMENT):

@@ -1,23 +1,15 @@
 """A model whose every call is compared with ONNX Runtime's."""
 
 import numpy as np
-import onnxruntime
 
+from oracle import onnx_runtime
 from text_models import load, parse
-
-
-def noise(*shape):
-    return np.random.default_rng(shape).standard_normal(shape).astype(np.float32)
 
 
 class Checked:
     def __init__(self, model, **options):
         proto = parse(model) if isinstance(model, str) else model
-        settings = onnxruntime.SessionOptions()
-        settings.intra_op_num_threads = 1
-        settings.log_severity_level = 3
-        settings.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-        self.reference = onnxruntime.InferenceSession(proto.SerializeToString(), settings)
+        self.reference = onnx_runtime(proto, optimizes=False)
         self.model = load(proto, **options)
 
     def __call__(self, **inputs):

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 import rabbet
-from jit.checked import Checked, noise
+from arrays import noise
+from jit.checked import Checked
 from text_models import load
 
 

@@ -11,8 +11,10 @@ import onnx
 import pytest
 
 import rabbet
-from jit.checked import Checked, noise
-from jit.layer import check, finish, layer, start
+from arrays import noise
+from jit.checked import Checked
+from jit.layer import check, layer
+from jit.scripts import finish, start
 
 NOBODY = 65534
 
@@ -134,7 +136,7 @@ def test_entries_of_another_model_are_not_used(file, cache):
 
 
 def test_the_cache_is_private_under_any_umask(file, cache):
-    finish(start(" os.umask(0); check(rabbet.load('m.onnx'))"))
+    finish(start("os.umask(0); check(rabbet.load('m.onnx'))"))
     modes = {stat.S_IMODE(path.stat().st_mode) for path in [cache, *cache.rglob("*")]}
     assert modes == {0o700, 0o600}
 
@@ -197,7 +199,6 @@ def test_a_read_only_copy_serves_and_warns_once_of_what_it_lacks(file, cache):
 def test_a_full_disk_costs_one_warning_and_leaves_no_part_of_a_file(file, cache, command, room):
     _, errors = finish(
         start(f"""
-        import resource, signal
         signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
         resource.setrlimit(resource.RLIMIT_FSIZE, ({room}, {room}))
         model = rabbet.load("m.onnx")
@@ -214,7 +215,6 @@ def test_a_full_disk_costs_one_warning_and_leaves_no_part_of_a_file(file, cache,
 @pytest.mark.parametrize("files_begun", [1, 2, 3, 5])
 def test_a_process_that_is_killed_as_it_writes(file, cache, command, files_begun):
     process = start("""
-        import signal
         model = rabbet.load("m.onnx")
         for rank in range(2, 8):
             check(model, rank)

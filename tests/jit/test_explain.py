@@ -2,7 +2,7 @@ import re
 
 import numpy as np
 
-from jit.checked import noise
+from arrays import noise
 from text_models import ADD, load, parse
 
 

@@ -10,9 +10,11 @@ import pytest
 
 import rabbet
 import rabbet.onnxruntime
-from node_models import Constant, Node, assert_close, floats
+from arrays import floats
+from comparisons import assert_close, assert_same
+from node_models import Constant, Node
 from small_decoder import HEAD, LAYERS, decoder
-from text_models import assert_same, load, parse
+from text_models import load, parse
 
 CACHE = """g (float[a, b, c] past, float[a, d, e] new) => (float[] present, float[] total) {{
     present = Concat <axis = {}> (past, new)  total = ReduceMax(present) }}"""

@@ -3,12 +3,12 @@
 import re
 
 import numpy as np
-import onnx
 import pytest
 
 import rabbet
-from jit.checked import Checked, noise
-from text_models import load, parse
+from arrays import noise
+from jit.checked import Checked
+from text_models import load, with_weights
 
 
 def doubling(controls, counter="int64", flag="bool"):
@@ -202,15 +202,12 @@ DECODER = """
 
 
 def test_a_decoder_with_a_growing_cache_compiles_nothing_for_each_step():
-    model = parse(DECODER)
     rng = np.random.default_rng(0)
     shapes = {"words": (50, 16), "places": (200, 16), "head": (16, 50)} | dict.fromkeys(
         ["wq", "wk", "wv"], (16, 16)
     )
-    for name, shape in shapes.items():
-        weight = rng.standard_normal(shape, np.float32) / 2
-        model.graph.initializer.append(onnx.numpy_helper.from_array(weight, name))
-    checked = Checked(model)
+    weights = {name: rng.standard_normal(shape, np.float32) / 2 for name, shape in shapes.items()}
+    checked = Checked(with_weights(DECODER, **weights))
     for most, past in [(3, 0), (200, 0), (40, 7)]:
         tokens = checked(most=most, prompt=[past], keys=noise(past, 16), values=noise(past, 16))["tokens"]
         assert len(tokens) == most

@@ -8,42 +8,11 @@ import onnx
 import pytest
 
 import rabbet
-from jit.layer import check, finish, layer, start
+from jit.layer import check, layer
+from jit.scripts import run
 from text_models import parse
 
 pytestmark = pytest.mark.usefixtures("file")
-
-TOOLS = """
-    import pathlib, resource, signal, threading
-
-    def helpers():
-        names = pathlib.Path("/proc/self/task").glob("*/comm")
-        return [name.read_text() for name in names].count("rabbet\\n")
-
-    def resident_mib():
-        pages = int(pathlib.Path("/proc/self/statm").read_text().split()[1])
-        return pages * os.sysconf("SC_PAGE_SIZE") / 2**20
-
-    def leave_free(mib):
-        mapped = int(pathlib.Path("/proc/self/statm").read_text().split()[0]) * os.sysconf("SC_PAGE_SIZE")
-        resource.setrlimit(resource.RLIMIT_AS, (mapped + int(mib * 2**20), resource.RLIM_INFINITY))
-
-    def in_a_child(work):
-        if (child := os.fork()) == 0:
-            signal.alarm(200)
-            try:
-                work()
-                os._exit(0)
-            finally:
-                os._exit(1)
-        assert os.waitpid(child, 0)[1] == 0
-"""
-
-
-def run(script):
-    output, errors = finish(start(TOOLS + script))
-    assert "rabbet" not in errors
-    return output.split()
 
 
 def test_a_forked_child_runs_with_threads_and_compiles():
@@ -52,7 +21,7 @@ def test_a_forked_child_runs_with_threads_and_compiles():
 
     def work():
         check(model, rows=4000)
-        assert helpers() == 1
+        assert len(helpers()) == 1
         check(model, rank=3).wait()
         assert check(rabbet.load("m.onnx"), rank=3).stats()["disk_hits"] == 1
 
@@ -124,7 +93,7 @@ def test_three_models_share_one_team_that_fits_the_affinity_mask(cpus, monkeypat
     (count,) = run(f"""
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:{cpus}])
     models = [check(rabbet.load("m.onnx", cache_dir=""), rows=4000) for _ in range(3)]
-    print(helpers())
+    print(len(helpers()))
     """)
     assert int(count) <= cpus - 1
 
@@ -135,8 +104,7 @@ def test_the_team_sleeps_between_calls():
     import time
 
     model = check(rabbet.load("m.onnx", threads=2, cache_dir=""), rows=4000)
-    tasks = pathlib.Path("/proc/self/task").iterdir()
-    [helper] = [task for task in tasks if (task / "comm").read_text() == "rabbet\\n"]
+    [helper] = helpers()
     signal.alarm(60)
     while "(rabbet) S" not in (helper / "stat").read_text():
         time.sleep(0.01)
@@ -165,10 +133,9 @@ def test_the_team_fits_a_cpu_quota(files, count, tmp_path, monkeypatch):
     subprocess.run(["mount", "--bind", "cgroup", "/sys/fs/cgroup"], check=True)
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
     check(rabbet.load("m.onnx"), rows=4000)
-    print(helpers())
+    print(len(helpers()))
     """
-    output, _ = finish(start(TOOLS + script, within=["unshare", "-rm"]))
-    assert int(output) == count
+    assert run(script, within=["unshare", "-rm"]) == [str(count)]
 
 
 def test_running_out_of_memory_is_an_error_that_does_no_harm():

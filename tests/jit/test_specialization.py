@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from jit.checked import noise
+from arrays import noise
 from jit.layer import check, feed, layer
 from text_models import load
 

@@ -11,9 +11,10 @@ import rabbet
 from benchmarks.accuracy import reference_calls, relative_error
 from benchmarks.engines import load_onnxruntime
 from benchmarks.workloads import WORKLOADS, Workload, between, noise, texts
+from folders import BUILD
 from models.small_resnet import small_resnet
 
-EXAMPLE = Path(__file__).parents[2] / "build/dev/bin/run_model"
+EXAMPLE = BUILD / "bin/run_model"
 
 
 @pytest.fixture(params=["avx512", "avx2"])

@@ -6,7 +6,9 @@ import pytest
 from onnx import TensorProto, helper, numpy_helper
 
 import rabbet
-from text_models import DTYPES, assert_same, load, parse, sample
+from arrays import DTYPES, sample
+from comparisons import assert_same
+from text_models import load, parse
 
 
 def returning_w(*initializers, sparse=(), nodes=()):

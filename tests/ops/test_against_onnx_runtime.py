@@ -5,7 +5,9 @@ from itertools import product
 import numpy as np
 import pytest
 
-from node_models import Constant, Node, assert_close, floats, integers
+from arrays import floats, integers
+from comparisons import assert_close
+from node_models import Constant, Node
 
 LAST = np.iinfo("int64").max
 FIRST = np.iinfo("int64").min

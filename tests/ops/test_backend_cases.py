@@ -1,21 +1,16 @@
 """The node cases of the installed onnx. Each passes, or has an operator that the docs do not list."""
 
-import warnings
-
 import numpy as np
 import onnx
-import onnxruntime
 import pytest
-from onnx.backend.test.case.node import collect_testcases
 from onnx.reference import ReferenceEvaluator
 
 import rabbet
-from node_models import assert_close, documented_operators
+from comparisons import assert_close
+from guides.pages import documented_operators
+from node_cases import CASES, as_value
+from oracle import onnx_runtime
 from rabbet import onnx_backend
-
-with warnings.catch_warnings():
-    warnings.simplefilter("ignore")
-    CASES = collect_testcases()
 
 OPERATORS = documented_operators()
 
@@ -39,7 +34,7 @@ def plain_average(case, inputs):
     [flag] = [a for a in model.graph.node[0].attribute if a.name == "count_include_pad"]
     flag.i = 0
     [y] = ReferenceEvaluator(model).run(None, {"x": inputs[0].astype("float64")})
-    [peer] = onnxruntime.InferenceSession(case.model.SerializeToString()).run(None, {"x": inputs[0]})
+    [peer] = onnx_runtime(case.model).run(None, {"x": inputs[0]})
     np.testing.assert_allclose(peer, y, case.rtol, case.atol)
     return y
 
@@ -67,13 +62,6 @@ def is_supported(case):
 def is_random(case):
     """Their expected outputs are those of NumPy's generator. test_random.py checks the distributions."""
     return case.name.startswith(("test_bernoulli", "test_training_dropout")) and "zero_ratio" not in case.name
-
-
-def as_value(x):
-    if x is None or isinstance(x, list):
-        return x and [as_value(item) for item in x]
-    array = onnx.numpy_helper.to_array(x) if isinstance(x, onnx.TensorProto) else np.asarray(x)
-    return array.astype(object) if array.dtype.kind == "U" else array
 
 
 def open_sizes(declared):

@@ -1,11 +1,12 @@
 import re
-from pathlib import Path
 
 import onnx
 import onnxruntime
 
 import rabbet
-from node_models import Node, documented_operators
+from folders import ROOT
+from guides.pages import documented_operators
+from node_models import Node
 from text_models import load
 
 # A bare node of these is refused as malformed before its operator is looked for.
@@ -39,10 +40,9 @@ def test_every_version_from_opset_7_loads():
 
 
 def test_the_table_names_the_file_of_each_generated_operator():
-    root = Path(__file__).parents[2]
-    rows = re.findall(r"^\| `(\w+\.cpp)` \|(.*)$", (root / "docs/operators.md").read_text(), re.MULTILINE)
+    rows = re.findall(r"^\| `(\w+\.cpp)` \|(.*)$", (ROOT / "docs/operators.md").read_text(), re.MULTILINE)
     entry = re.compile(r'^    \{"([A-Z]\w+)", \d+, (?!.*own_domain)', re.MULTILINE)
-    tables = {file.name: set(entry.findall(file.read_text())) for file in (root / "src/ops").glob("*.cpp")}
+    tables = {file.name: set(entry.findall(file.read_text())) for file in (ROOT / "src/ops").glob("*.cpp")}
     assert {file: set(re.findall(r"\w+", cells)) for file, cells in rows} == {
         file: names for file, names in tables.items() if names
     }

@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from node_models import Node, floats
+from arrays import floats
+from node_models import Node
 
 
 def assert_near(y, exact):

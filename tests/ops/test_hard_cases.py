@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 import rabbet
-from node_models import Node, assert_close, floats
-from text_models import assert_same, load, parse
+from arrays import floats
+from comparisons import assert_close, assert_same
+from node_models import Node
+from text_models import load, parse
 
 
 def result(*arguments, **attributes):

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import rabbet
-from node_models import Node, floats, integers
+from arrays import floats, integers
+from node_models import Node
 
 MATRIX = floats(2, 3)
 IMAGE = floats(1, 4, 5, 5)

@@ -1,6 +1,7 @@
 import re
 
-from node_models import Constant, Node, floats, integers
+from arrays import floats, integers
+from node_models import Constant, Node
 from text_models import load
 
 

@@ -1,17 +1,18 @@
 """Sequences and optionals, and Scan as it was in opset 8."""
 
 import numpy as np
-import onnxruntime
 import pytest
 
 import rabbet
-from node_models import assert_close, floats
-from text_models import assert_same, load, parse
+from arrays import floats
+from comparisons import assert_close, assert_same
+from oracle import onnx_runtime
+from text_models import load, parse
 
 
 def assert_as_in_onnx_runtime(model, *calls):
     model = parse(model) if isinstance(model, str) else model
-    ours, theirs = load(model, cache_dir=""), onnxruntime.InferenceSession(model.SerializeToString())
+    ours, theirs = load(model, cache_dir=""), onnx_runtime(model)
     for feed in calls:
         assert_close(ours.run(feed).values(), theirs.run(None, feed))
     return ours

@@ -7,8 +7,10 @@ from onnx import TensorProto, helper, numpy_helper
 from onnx.reference import ReferenceEvaluator
 
 import rabbet
-from node_models import Constant, Node, assert_close, floats, integers
-from text_models import SMALL_DTYPES, SMALL_FLOATS, SMALL_INTEGERS, load
+from arrays import SMALL_DTYPES, SMALL_FLOATS, SMALL_INTEGERS, floats, integers
+from comparisons import assert_close
+from node_models import Constant, Node
+from text_models import load
 
 E8M0 = np.dtype(ml_dtypes.float8_e8m0fnu)
 

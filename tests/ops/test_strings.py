@@ -3,7 +3,9 @@ import pytest
 from onnx import TensorProto
 
 import rabbet
-from node_models import Constant, Node, assert_close, floats, integers
+from arrays import floats, integers
+from comparisons import assert_close
+from node_models import Constant, Node
 from text_models import identity, load, parse
 
 

@@ -3,7 +3,8 @@ import itertools
 import numpy as np
 import pytest
 
-from node_models import Constant, Node, floats
+from arrays import floats
+from node_models import Constant, Node
 
 
 @pytest.mark.parametrize(

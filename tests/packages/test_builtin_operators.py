@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 import rabbet
-from node_models import Node, assert_close, floats, integers
-from text_models import DTYPES, assert_same, load
+from arrays import DTYPES, floats, integers
+from comparisons import assert_close, assert_same
+from node_models import Node
+from text_models import load
 
 
 def detections(batches, classes, count):

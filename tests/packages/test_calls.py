@@ -1,7 +1,6 @@
 """Package operators in a model: what they are given, and how their errors come out."""
 
 import os
-import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -10,8 +9,11 @@ import numpy as np
 import pytest
 
 import rabbet
-from package_trees import BUILD, ROOT, offset_model
-from text_models import assert_same, load
+from comparisons import assert_same
+from folders import BUILD, ROOT
+from package_trees import offset_model
+from programs import run_program
+from text_models import load
 
 
 def test_a_package_in_c_serves_every_size_with_one_compile(tree, build):
@@ -81,11 +83,9 @@ def test_so_does_an_exception(tree, build, phase):
         model.run({"x": np.zeros(8, "float32")})
 
 
-def test_the_example_runs():
-    paths = {"PYTHONPATH": BUILD / "python", "RABBET_CUSTOM_OPP_PATH": BUILD / "examples/median_filter"}
-    output = subprocess.check_output(
-        [sys.executable, ROOT / "examples/median_filter/despike.py"], env=os.environ | paths, text=True
-    )
+def test_the_example_runs(monkeypatch):
+    monkeypatch.setenv("RABBET_CUSTOM_OPP_PATH", str(BUILD / "examples/median_filter"))
+    output = run_program(sys.executable, ROOT / "examples/median_filter/despike.py").stdout
     assert output.count("matches NumPy") == 4
     assert "compiles: 1" in output
 
@@ -93,13 +93,13 @@ def test_the_example_runs():
 def test_a_new_package_builds_and_passes_its_own_test(command, tmp_path):
     command("new-package", "my_ops")
     python = Path(sys.executable).parent
-    environment = os.environ | {"PYTHONPATH": BUILD / "python", "PATH": f"{python}:{os.environ['PATH']}"}
+    environment = os.environ | {"PATH": f"{python}:{os.environ['PATH']}"}
     for line in [
         "cmake -B build",
         "cmake --build build",
         "ctest --test-dir build --output-on-failure --no-tests=error",
     ]:
-        subprocess.run(line.split(), cwd=tmp_path / "my_ops", env=environment, check=True)
+        run_program(*line.split(), cwd=tmp_path / "my_ops", env=environment)
     assert "already exists" in command("new-package", "my_ops", status=1).stderr
 
 

@@ -1,10 +1,10 @@
 """A small anchor-free detector with its post-processing in the graph."""
 
 import numpy as np
-import onnx
-import onnxruntime
 
-from text_models import assert_same, load, parse
+from comparisons import assert_same
+from oracle import onnx_runtime
+from text_models import load, with_weights
 
 DETECTOR = """
 detector (float[1, 3, h, w] image) => (float[n, 4] boxes, float[n] scores, int64[n] labels)
@@ -58,12 +58,13 @@ detector (float[1, 3, h, w] image) => (float[n, 4] boxes, float[n] scores, int64
 
 def test_matches_onnx_runtime_at_every_size_without_compiling_again():
     random = np.random.default_rng(0)
-    detector = parse(DETECTOR)
-    for name, outputs, inputs in [("w1", 8, 3), ("w2", 16, 8), ("w3", 7, 16)]:
-        weights = random.normal(0, (9 * inputs) ** -0.5, (outputs, inputs, 3, 3)).astype("float32")
-        detector.graph.initializer.append(onnx.numpy_helper.from_array(weights, name))
+    weights = {
+        name: random.normal(0, (9 * inputs) ** -0.5, (outputs, inputs, 3, 3)).astype("float32")
+        for name, outputs, inputs in [("w1", 8, 3), ("w2", 16, 8), ("w3", 7, 16)]
+    }
+    detector = with_weights(DETECTOR, **weights)
     model = load(detector)
-    session = onnxruntime.InferenceSession(detector.SerializeToString())
+    session = onnx_runtime(detector)
 
     counts = set()
     for height, width, contrast in [

@@ -1,18 +1,20 @@
 """rabbet.Operator, and the same two phases in C."""
 
 import subprocess
-import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import onnx
 import pytest
-from onnx.backend.test.case.node import collect_testcases
 
 import rabbet
-from node_models import assert_close, documented_operators, floats
-from package_trees import BUILD
-from text_models import DTYPES, assert_same, load
+from arrays import DTYPES, floats
+from comparisons import assert_close, assert_same
+from folders import BUILD
+from guard_pages import against_a_guard_page
+from guides.pages import documented_operators
+from node_cases import CASES, as_value
+from text_models import load
 
 GUARD = 0xA5
 MARGIN = 72  # So that nothing starts on a cache line.
@@ -32,15 +34,12 @@ def launch(plan, *inputs):
 
 
 def one_case_of_each_operator():
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        cases = collect_testcases()
     types = {onnx.helper.np_dtype_to_tensor_dtype(dtype) for dtype in DTYPES}
     wanted = documented_operators() - {
         ("", name) for name in ["Constant", "If", "Loop", "Scan", "Bernoulli", "Dropout"]
     }
     chosen = {}
-    for case in cases:
+    for case in CASES:
         node, *others = case.model.graph.node
         values = [*case.model.graph.input, *case.model.graph.output]
         is_plain = (
@@ -57,27 +56,20 @@ def one_case_of_each_operator():
     return [pytest.param(case, id=name) for name, case in chosen.items()]
 
 
-def as_array(value):
-    return onnx.numpy_helper.to_array(value) if isinstance(value, onnx.TensorProto) else np.asarray(value)
-
-
 def plain(value):
     if isinstance(value, list):
         return [plain(element) for element in value]
-    return (
-        value.decode()
-        if isinstance(value, bytes)
-        else as_array(value)
-        if isinstance(value, onnx.TensorProto)
-        else value
-    )
+    if isinstance(value, onnx.TensorProto):
+        return as_value(value)
+    return value.decode() if isinstance(value, bytes) else value
 
 
 @pytest.mark.parametrize("case", one_case_of_each_operator())
 def test_gives_what_a_model_of_the_node_gives(case):
     (node,) = case.model.graph.node
     feeds = {
-        value.name: as_array(x) for value, x in zip(case.model.graph.input, case.data_sets[0][0], strict=True)
+        value.name: against_a_guard_page(as_value(x))
+        for value, x in zip(case.model.graph.input, case.data_sets[0][0], strict=True)
     }
     attributes = {each.name: plain(onnx.helper.get_attribute_value(each)) for each in node.attribute}
     single = rabbet.Operator(

@@ -7,7 +7,8 @@ import subprocess
 
 import pytest
 
-from package_trees import BUILD, NATIVE, make_foreign, reasons, truncate, which
+from folders import BUILD
+from package_trees import NATIVE, make_foreign, reasons, truncate, which
 
 
 def test_names_the_winner_and_why_each_other_lost_and_runs_no_code(tree, build, command, events):

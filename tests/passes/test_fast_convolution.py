@@ -1,20 +1,17 @@
 import numpy as np
 import pytest
-from onnx import numpy_helper
 
-from text_models import load, parse
-
-RNG = np.random.default_rng(0)
+from arrays import normal
+from text_models import load, with_weights
 
 
 def convolution(weights, dilation=1):
     sizes = ", ".join("hw"[: weights.ndim - 2])
     dilations = [dilation] * (weights.ndim - 2)
     pads = [taps // 2 * dilation for taps in weights.shape[2:]] * 2
-    model = parse(f"""g (float[n, {weights.shape[1]}, {sizes}] x) => (float[] y) {{
-        y = Conv<dilations={dilations}, pads={pads}>(x, weights) }}""")
-    model.graph.initializer.append(numpy_helper.from_array(weights, "weights"))
-    return load(model)
+    text = f"""g (float[n, {weights.shape[1]}, {sizes}] x) => (float[] y) {{
+        y = Conv<dilations={dilations}, pads={pads}>(x, weights) }}"""
+    return load(with_weights(text, weights=weights))
 
 
 def plain_formula(x, weights, dilation=1):
@@ -26,26 +23,22 @@ def plain_formula(x, weights, dilation=1):
     return np.einsum("nchk,ock->noh" if len(axes) == 1 else "nchwkl,ockl->nohw", windows, weights)
 
 
-def floats(*shape):
-    return RNG.standard_normal(shape).astype(np.float32)
-
-
 @pytest.mark.parametrize(
     ("taps", "dilation"),
     [((3,), 1), ((4,), 1), ((5,), 3), ((7,), 2), ((11,), 5), ((3, 3), 1), ((3, 3), 2), ((1, 7), 1)],
 )
 def test_it_matches_the_formula_at_every_remainder_with_one_compile(taps, dilation):
-    weights = floats(24, 17, *taps)
+    weights = normal(24, 17, *taps)
     model = convolution(weights, dilation)
     for length in (*range(8, 14), 41):
-        x = floats(2, 17, *(length + axis for axis in range(len(taps))))
+        x = normal(2, 17, *(length + axis for axis in range(len(taps))))
         expected = plain_formula(x, weights, dilation)
         np.testing.assert_allclose(model.run({"x": x})["y"], expected, atol=1e-5 * abs(expected).max())
     assert model.stats()["compiles"] == 1
 
 
 def test_large_weights_get_smaller_tiles():
-    weights, x = floats(352, 352, 3, 3), floats(1, 352, 3, 5)
+    weights, x = normal(352, 352, 3, 3), normal(1, 352, 3, 5)
     expected = plain_formula(x, weights)
     np.testing.assert_allclose(
         convolution(weights).run({"x": x})["y"], expected, atol=1e-5 * abs(expected).max()
@@ -55,7 +48,7 @@ def test_large_weights_get_smaller_tiles():
 @pytest.mark.parametrize("taps", [(7,), (3, 3)])
 @pytest.mark.parametrize("special", [np.nan, np.inf])
 def test_nan_and_infinity_stay_where_the_formula_puts_them(taps, special):
-    weights, clean = floats(16, 16, *taps), floats(1, 16, *[21] * len(taps))
+    weights, clean = normal(16, 16, *taps), normal(1, 16, *[21] * len(taps))
     model = convolution(weights)
     x = clean.copy()
     x[(0, 3, *[9] * len(taps))] = special

@@ -4,7 +4,8 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from node_models import Constant, Node, assert_close
+from comparisons import assert_close
+from node_models import Constant, Node
 from targets import IS_ARM
 from text_models import load, with_weights
 

@@ -3,10 +3,10 @@
 import math
 
 import numpy as np
-import onnxruntime
 import pytest
 
-from node_models import floats
+from arrays import floats
+from oracle import onnx_runtime
 from text_models import load, with_weights
 
 
@@ -49,11 +49,10 @@ def test_a_fast_convolution_needs_no_copy_of_its_input(between):
         a = Conv(x, mix)  {between}  y = Add(a, c) }}"""
     model, feed = with_weights(text, w=floats(16, 16, 5), mix=floats(16, 16, 1)), {"x": floats(2, 16, 37)}
     loaded = load(model)
-    expected = onnxruntime.InferenceSession(model.SerializeToString()).run(None, feed)[0]
+    expected = onnx_runtime(model).run(None, feed)[0]
     np.testing.assert_allclose(loaded.run(feed)["y"], expected, atol=2e-4)
-    assert (
-        loaded.explain().count(" chain ") == 4
-    )  # The first product, two transforms, and the products between them.
+    # The first product, two transforms, and the products between them.
+    assert loaded.explain().count(" chain ") == 4
 
 
 def test_a_mean_of_whole_numbers_stays_whole():

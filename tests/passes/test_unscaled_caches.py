@@ -3,7 +3,8 @@ import re
 import numpy as np
 import pytest
 
-from node_models import assert_close, floats
+from arrays import floats
+from comparisons import assert_close
 from text_models import load
 
 

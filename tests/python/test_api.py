@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 
 import rabbet
-from text_models import ADD, assert_same, identity, load, parse, sample
+from arrays import sample
+from comparisons import assert_same
+from text_models import ADD, identity, load, parse
 
 X = sample("float32")
 

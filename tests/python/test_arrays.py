@@ -5,7 +5,9 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from text_models import DTYPES, assert_same, identity, load, sample
+from arrays import DTYPES, sample
+from comparisons import assert_same
+from text_models import identity, load
 
 
 class OnlyDLPack:

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 import rabbet
-from text_models import ADD, assert_same, load, parse
+from comparisons import assert_same
+from text_models import ADD, load, parse
 
 X = np.float32([1, 2, 3])
 

@@ -5,8 +5,10 @@ import onnx
 import pytest
 
 import rabbet
+from arrays import sample
+from comparisons import assert_same
 from rabbet import onnx_backend
-from text_models import ADD, assert_same, identity, parse, sample
+from text_models import ADD, identity, parse
 
 X = sample("float32", (3,))
 

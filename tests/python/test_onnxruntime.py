@@ -1,9 +1,6 @@
 """A test that takes `ort` runs on ONNX Runtime too, which shows that it states that library's behaviour."""
 
-import os
-import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import onnx
@@ -13,7 +10,10 @@ from onnxruntime.capi import onnxruntime_pybind11_state
 
 import rabbet
 import rabbet.onnxruntime
-from text_models import DTYPES, assert_same, identity, parse, sample
+from arrays import DTYPES, sample
+from comparisons import assert_same
+from programs import run_program
+from text_models import identity, parse
 
 SCALE = """scale (float[n, ?] x, int64 k) => (float[n, ?] y, int64 twice) {
     factor = Cast <to = 1> (k)
@@ -240,8 +240,5 @@ assert InferenceSession is onnxruntime.InferenceSession and issubclass(NoSuchFil
 
 @pytest.mark.parametrize("real_one", ["absent", "installed", "imported"])
 def test_install_takes_over_the_name(real_one):
-    environment = os.environ | {"PYTHONPATH": str(Path(rabbet.__file__).parents[1])}
-    command = [sys.executable, "-c", INSTALLING, real_one]
-    done = subprocess.run(command, env=environment, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+    done = run_program(sys.executable, "-c", INSTALLING, real_one)
     assert done.stderr.count("UserWarning") == (real_one == "imported")

@@ -5,16 +5,10 @@ import re
 import ml_dtypes
 import numpy as np
 import pytest
-from onnx import numpy_helper
 
+from arrays import normal
 from targets import BASELINE
-from text_models import load, parse
-
-RNG = np.random.default_rng(0)
-
-
-def floats(*shape):
-    return RNG.standard_normal(shape).astype(np.float32)
+from text_models import load, with_weights
 
 
 def kernels(model):
@@ -29,7 +23,7 @@ def arena_bytes(model):
 def test_elementwise_work_and_views_are_one_kernel():
     model = load("""g (float[n, m] a, float[m, n] b) => (float[n, m] y) {
         t = Transpose(b)  s = Add(a, t)  r = Relu(s)  y = Mul(r, s) }""")
-    a, b = floats(5, 37), floats(37, 5)
+    a, b = normal(5, 37), normal(37, 5)
     np.testing.assert_array_equal(model.run({"a": a, "b": b})["y"], np.maximum(a + b.T, 0) * (a + b.T))
     assert len(kernels(model)) == 1
     assert arena_bytes(model) == 0
@@ -38,7 +32,7 @@ def test_elementwise_work_and_views_are_one_kernel():
 def test_a_product_takes_its_consumers_into_its_epilogue():
     model = load("""g (float[n, 16] a, float[16, 64] b, float[64] bias) => (float[n, 64] y) {
         p = MatMul(a, b)  s = Add(p, bias)  y = Tanh(s) }""")
-    a, b, bias = floats(9, 16), floats(16, 64), floats(64)
+    a, b, bias = normal(9, 16), normal(16, 64), normal(64)
     np.testing.assert_allclose(
         model.run({"a": a, "b": b, "bias": bias})["y"], np.tanh(a @ b + bias), atol=1e-5
     )
@@ -51,7 +45,7 @@ def test_attention_never_stores_its_scores():
         t = Transpose<perm=[0, 2, 1]>(k)  s = MatMul(q, t)  p = Softmax(s)  y = MatMul(p, v) }""",
         threads=1,
     )
-    q, k, v = (floats(4, 1500, 32) / 2 for _ in range(3))
+    q, k, v = (normal(4, 1500, 32) / 2 for _ in range(3))
     weights = np.exp(q @ k.swapaxes(1, 2))
     expected = weights / weights.sum(-1, keepdims=True) @ v
     np.testing.assert_allclose(model.run({"q": q, "k": k, "v": v})["y"], expected, atol=1e-5)
@@ -68,14 +62,13 @@ def test_a_long_sum_keeps_its_precision():
 @pytest.mark.parametrize("columns", [256, 144, 300])
 def test_weights_that_fit_bfloat16_give_the_same_bits_as_those_that_just_do_not(columns, target, monkeypatch):
     monkeypatch.setenv("RABBET_TARGET", target)
-    narrow = floats(500, columns).astype(ml_dtypes.bfloat16).astype(np.float32)
+    narrow = normal(500, columns).astype(ml_dtypes.bfloat16).astype(np.float32)
     wide = narrow.copy()
     wide[-1, -1] = np.pi
-    x = floats(7, 500)
+    x = normal(7, 500)
     results = []
     for weights in (narrow, wide):
-        model = parse("g (float[n, 500] x) => (float[] y) { y = MatMul(x, weights) }")
-        model.graph.initializer.append(numpy_helper.from_array(weights, "weights"))
+        model = with_weights("g (float[n, 500] x) => (float[] y) { y = MatMul(x, weights) }", weights=weights)
         results.append(load(model).run({"x": x})["y"])
         np.testing.assert_allclose(results[-1], x.astype(float) @ weights, atol=1e-4)
     np.testing.assert_array_equal(results[0][:, :-1], results[1][:, :-1])
@@ -89,7 +82,7 @@ def test_a_dense_block_grows_in_one_buffer():
     )
     model = load(f"""g (float[n, 16] x) => (float[] y) <int64[1] one = {{1}}> {{
         f0 = Sin(x)  f1 = Cos(f0)  {layers}  y = Mul(c8, c8) }}""")
-    x = floats(5, 16)
+    x = normal(5, 16)
     features = [np.sin(x), np.cos(np.sin(x))]
     for _ in range(7):
         features.append(features[-1] - np.hstack(features).max(1, keepdims=True))
@@ -105,7 +98,7 @@ def test_a_part_of_a_concat_has_other_users(axis, outputs):
     model = load(f"""g (float[n, m] x) => ({outputs}) <int64[1] two = {{2}}> {{
         a = Sin(x)  b = Cos(a)  c = Concat<axis = {axis}>(b, a, a)  d = Concat<axis = {1 - axis}>(a, b)
         top, where = TopK(a, two) }}""")
-    x = floats(3, 19)
+    x = normal(3, 19)
     a, b = np.sin(x), np.cos(np.sin(x))
     expected = {"a": a, "c": np.concatenate([b, a, a], axis), "d": np.concatenate([a, b], 1 - axis)}
     expected["top"] = -np.sort(-a)[:, :2]
@@ -121,7 +114,7 @@ def test_the_arena_is_no_larger_than_what_is_alive_at_once():
         shape = Shape(x)  start = Sub(shape, shape)  part = Slice(wide, start, shape)
         first = CumSum(part, across)  second = CumSum(first, down)
         again = Tile(second, eight)  last = CumSum(again, across)  y = CumSum(last, down) }""")
-    x = floats(32, 32)
+    x = normal(32, 32)
     expected = np.tile(x.cumsum(0).cumsum(1).cumsum(0), 8).cumsum(1).cumsum(0)
     np.testing.assert_allclose(model.run({"x": x})["y"], expected, atol=1e-5 * abs(expected).max())
     assert arena_bytes(model) == 9 * x.nbytes
@@ -134,7 +127,7 @@ def test_a_pooling_and_a_convolution_of_one_relu_share_its_border(dilation, copi
         <float[1, 1, 2, 2] ones = {{1, 1, 1, 1}}> {{
         r = Relu(x)  sum = Conv<pads = [1, 1, 1, 1]>(r, ones)
         top = MaxPool<kernel_shape = [2, 2], pads = [1, 1, 1, 1], dilations = {[dilation] * 2}>(r) }}""")
-    for x in [floats(1, 1, 5, 7), floats(1, 1, 1, 1)]:
+    for x in [normal(1, 1, 5, 7), normal(1, 1, 1, 1)]:
         padded = np.pad(np.maximum(x, 0)[0, 0], 1, constant_values=-np.inf)
         windows = np.lib.stride_tricks.sliding_window_view(padded, (dilation + 1,) * 2)
         expected = windows[..., ::dilation, ::dilation].max((2, 3))

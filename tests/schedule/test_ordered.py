@@ -3,8 +3,10 @@
 import numpy as np
 import pytest
 
-from node_models import Node, floats, integers
-from text_models import assert_same, load
+from arrays import floats, integers
+from comparisons import assert_same
+from node_models import Node
+from text_models import load
 
 
 @pytest.mark.parametrize("width", [5, 16, 37])

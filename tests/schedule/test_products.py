@@ -4,7 +4,9 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from node_models import Constant, Node, assert_close, floats, integers
+from arrays import floats, integers
+from comparisons import assert_close
+from node_models import Constant, Node
 from targets import TARGETS
 from text_models import load, with_weights
 

@@ -1,38 +1,34 @@
 import contextlib
-import os
 import re
 import warnings
 
 import numpy as np
-import onnxruntime
 import pytest
 from onnx.reference import ReferenceEvaluator
 
 import rabbet
-from guard_pages import against_a_guard_page
+from guard_pages import guarded
+from oracle import onnx_runtime
+from random_seeds import seeds
 from schedule.hard_graph import HardGraph
 from schedule.random_graph import RandomGraph
 from schedule.random_network import RandomNetwork
 from targets import BASELINE
 from text_models import load
 
-SEEDS = range(*map(int, os.environ.get("RABBET_TEST_SEEDS", "0:120").split(":")))
+SEEDS = seeds(120)
 
 
-def reference(model):
-    options = onnxruntime.SessionOptions()
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    options.intra_op_num_threads = 1
-    options.log_severity_level = 4
-    return onnxruntime.InferenceSession(model, options)
+def load_in_some_way(proto, seed):
+    return load(proto, threads=1 + seed % 2, target=BASELINE if seed % 3 == 0 else None, cache_dir="")
 
 
 def check(graph, seed):
     proto = graph.model()
-    model = load(proto, threads=1 + seed % 2, target=BASELINE if seed % 3 == 0 else None, cache_dir="")
-    oracle = reference(proto.SerializeToString())
+    model = load_in_some_way(proto, seed)
+    oracle = onnx_runtime(proto, optimizes=False)
     for _ in range(3):
-        feeds = {name: against_a_guard_page(array) for name, array in graph.feeds().items()}
+        feeds = guarded(graph.feeds())
         for actual, expected in zip(model.run(feeds).values(), oracle.run(None, feeds), strict=True):
             np.testing.assert_allclose(actual, expected, atol=1e-4 * max(1, abs(expected).max()), strict=True)
 
@@ -68,10 +64,10 @@ def test_a_hard_graph_matches_an_oracle(seed):
     """ONNX Runtime loses NaNs, and both have faults on empty tensors, so either may be right."""
     graph = HardGraph(seed, has_specials=seed % 4 == 0)
     proto = graph.model()
-    model = load(proto, threads=1 + seed % 2, target=BASELINE if seed % 3 == 0 else None, cache_dir="")
-    oracles = [reference(proto.SerializeToString()), ReferenceEvaluator(proto)]
+    model = load_in_some_way(proto, seed)
+    oracles = [onnx_runtime(proto, optimizes=False), ReferenceEvaluator(proto)]
     for _ in range(3):
-        feeds = {name: against_a_guard_page(array) for name, array in graph.feeds().items()}
+        feeds = guarded(graph.feeds())
         try:
             actual = model.run(feeds)
         except rabbet.InvalidInputError as error:

@@ -1,14 +1,14 @@
 """Whenever a guard passes, the variant gives the result or the refusal that a fresh compile gives."""
 
-import os
 import re
 
 import numpy as np
 
 import rabbet
+from random_seeds import seeds
 from text_models import load, parse
 
-SEEDS = range(*map(int, os.environ.get("RABBET_TEST_SEEDS", "0:40").split(":")))
+SEEDS = seeds(40)
 
 # Each makes y from x, and decides something on sizes or on the integers i and j. `@` makes a name its own.
 STEPS = [

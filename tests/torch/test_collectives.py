@@ -33,7 +33,7 @@ def run_rank(rank, store):
 
 
 def test_collectives_run_on_the_users_group_between_parts(tmp_path):
-    environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo", "PYTHONPATH": os.pathsep.join(sys.path)}
+    environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo"}
     ranks = [
         subprocess.Popen([sys.executable, __file__, rank, tmp_path / "store"], env=environment)
         for rank in "01"

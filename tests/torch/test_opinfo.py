@@ -67,7 +67,7 @@ def trace(function, tensors, is_symbolic):
     return module
 
 
-def is_close(actual, expected, exact):
+def assert_as_good(actual, expected, exact):
     """Within PyTorch's usual tolerance of eager mode, or else about as near as it is to a float64 run."""
     try:
         torch.testing.assert_close(actual, expected, equal_nan=True)
@@ -119,9 +119,8 @@ def check(info, sample, is_symbolic):
     ):
         return False
     if info.name == "nn.functional.interpolate" and sample.input.dtype == torch.uint8:
-        expected = module(
-            *tensors
-        )  # Before any backend sees it, PyTorch rewrites it to round in another way.
+        # Before any backend sees it, PyTorch rewrites it to round in another way.
+        expected = module(*tensors)
     graph = CompiledGraph(module, {}, {"cache_dir": "", "threads": 1})
     planned = graph.fallbacks
     actual = graph(tensors)
@@ -133,7 +132,7 @@ def check(info, sample, is_symbolic):
     if info.name == "topk":
         actual, expected = actual[:1], expected[:1]  # Which of equal elements it takes is left open.
     for i, (ours, theirs) in enumerate(zip(actual, expected, strict=True)):
-        is_close(
+        assert_as_good(
             ours,
             theirs,
             lambda i=i: function(*(x.double() if x.is_floating_point() else x for x in tensors))[i],

@@ -3,7 +3,7 @@ import torch
 from torch.testing import assert_close
 
 import rabbet.torch
-from package_trees import BUILD
+from folders import BUILD
 
 
 @pytest.fixture

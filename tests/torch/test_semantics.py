@@ -2,11 +2,8 @@
 
 import copy
 import gc
-import mmap
-import subprocess
 import sys
 import weakref
-from pathlib import Path
 
 import pytest
 import torch
@@ -15,6 +12,8 @@ from torch import nn
 from torch.testing import assert_close
 
 import rabbet.torch
+from jit.own_process import resident_mib
+from programs import run_program
 
 
 def compiled(function, dynamic=None, **options):
@@ -29,8 +28,7 @@ def check(function, *arguments, fast=None):
 
 
 def test_importing_rabbet_does_not_import_torch():
-    code = f"import sys; sys.path[:] = {sys.path!r}; import rabbet; sys.exit('torch' in sys.modules)"
-    subprocess.run([sys.executable, "-c", code], check=True)
+    run_program(sys.executable, "-c", "import sys, rabbet; sys.exit('torch' in sys.modules)")
 
 
 def test_dtypes_are_promoted(fallbacks):
@@ -317,18 +315,14 @@ def test_weights_that_were_made_in_inference_mode_freeze():
     check(module, torch.randn(2, 40), fast=compiled(module, freeze=True))
 
 
-def resident_bytes():
-    return int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE
-
-
 @torch.no_grad()
 def test_graphs_of_one_module_share_weights_that_are_equal(compiled_graphs):
     module = nn.Linear(2048, 8192)
     fast = compiled(module, dynamic=False, freeze=True)
     check(module, torch.randn(20, 2048), fast=fast)
-    before = resident_bytes()
+    before = resident_mib()
     check(module, torch.randn(30, 2048), fast=fast)
-    assert resident_bytes() - before < module.weight.nbytes / 2
+    assert (resident_mib() - before) * 2**20 < module.weight.nbytes / 2
     module.weight.data[5] += 1
     check(module, torch.randn(40, 2048) / 100, fast=fast)
     assert len(compiled_graphs) == 3

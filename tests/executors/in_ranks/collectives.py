@@ -8,7 +8,9 @@ import pytest
 from mpi4py import MPI
 
 import rabbet
-from text_models import DTYPES, assert_same, load, parse
+from arrays import DTYPES
+from comparisons import assert_same
+from text_models import load, parse, with_weights
 
 RANK, COUNT = MPI.COMM_WORLD.rank, MPI.COMM_WORLD.size
 REDUCTIONS = {"sum": np.add, "product": np.multiply, "min": np.minimum, "max": np.maximum}
@@ -234,14 +236,11 @@ def test_loops_exchange_at_every_step():
 
 def test_a_nan_in_one_rank_s_convolution_repeats_nothing():
     generator = np.random.default_rng(0)
-    weights = onnx.numpy_helper.from_array(generator.standard_normal((64, 64, 3, 3), "float32"), "w")
+    weights = generator.standard_normal((64, 64, 3, 3), "float32")
 
     def convolving(last):
-        model = parse(
-            f"g (float[1,64,h,v] x) => (float[] y) {{ c = Conv <pads = [1,1,1,1]> (x, w) y = {last}(c) }}"
-        )
-        model.graph.initializer.append(weights)
-        return load(model)
+        text = f"g (float[1,64,h,v] x) => (float[] y) {{ c = Conv <pads = [1,1,1,1]> (x, w) y = {last}(c) }}"
+        return load(with_weights(text, w=weights))
 
     alone, together = convolving("Identity"), convolving("rabbet.AllReduce")
     xs = generator.standard_normal((COUNT, 1, 64, 32, 32), "float32")

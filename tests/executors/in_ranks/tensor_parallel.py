@@ -1,24 +1,25 @@
 """Every rank runs these tests, and compares its split model with a whole one."""
 
-import os
-
 import numpy as np
 import onnx
 import pytest
 from mpi4py import MPI
 
 import rabbet
+from arrays import noise, normal
 from benchmarks.workloads import WORKLOADS, texts
+from random_seeds import seeds
 from schedule.random_graph import RandomGraph
 from small_decoder import HEAD, decoder
-from text_models import parse
+from text_models import load, with_weights
 
 COUNT = MPI.COMM_WORLD.size
-SEEDS = range(*map(int, os.environ.get("RABBET_TEST_SEEDS", "0:15").split(":")))
+SEEDS = seeds(15)
 
 
 class Pair:
-    def __init__(self, source, folder):
+    def __init__(self, model, folder):
+        source = model.SerializeToString() if isinstance(model, onnx.ModelProto) else model
         self.folder = folder
         self.whole = rabbet.load(source, cache_dir=folder / "whole")
         self.split = rabbet.load(source, cache_dir=folder / "split", tensor_parallel=True)
@@ -42,20 +43,6 @@ class Pair:
         return split / whole
 
 
-def with_weights(text, **shapes):
-    model = parse(text)
-    generator = np.random.default_rng(0)
-    for name, shape in shapes.items():
-        model.graph.initializer.append(
-            onnx.numpy_helper.from_array(generator.standard_normal(shape, "float32"), name)
-        )
-    return model.SerializeToString()
-
-
-def noise(*shape):
-    return np.random.default_rng(1).standard_normal(shape, "float32")
-
-
 def test_minilm(tmp_path):
     pair = Pair(WORKLOADS["passage"].model(), tmp_path)
     for batch, length in [(3, 40), (1, 5)]:
@@ -68,7 +55,7 @@ def test_minilm(tmp_path):
 
 @pytest.mark.parametrize(("heads", "key_heads"), [(4, 4), (9, 3)])
 def test_a_decoder_with_its_cache(heads, key_heads, tmp_path):
-    pair = Pair(decoder(heads, key_heads).SerializeToString(), tmp_path)
+    pair = Pair(decoder(heads, key_heads), tmp_path)
     past = {info.name: np.zeros((2, key_heads, 0, HEAD), "float32") for info in pair.whole.inputs[2:]}
     for seen, new in [(0, 7), (7, 1), (8, 1)]:
         angles = np.float32(np.arange(seen, seen + new)[:, None] / np.arange(1, HEAD + 1))
@@ -88,7 +75,7 @@ def test_a_decoder_with_its_cache(heads, key_heads, tmp_path):
 )
 def test_queries_keys_and_values_in_one_weight(attention, tmp_path):
     text = f"g (float[b, n, 256] x) => (float[] y) {{ {attention} y = MatMul(mixed, o) }}"
-    pair = Pair(with_weights(text, w=(256, 768), o=(256, 256)), tmp_path)
+    pair = Pair(with_weights(text, w=normal(256, 768), o=normal(256, 256)), tmp_path)
     pair.check({"x": noise(2, 9, 256)})
     assert pair.share_of_weights() == pytest.approx(1 / COUNT, abs=0.01)
 
@@ -101,7 +88,8 @@ def test_biases_and_widths_that_do_not_divide(width, tmp_path):
         s = Gemm <alpha = 2.0, beta = 3.0> (r, down, c)
         t = Transpose(last)
         y = MatMul(s, t) }"""
-    weights = {"up": (width, 5), "b": (width,), "down": (width, 6), "c": (6,), "last": (width, 6)}
+    shapes = {"up": (width, 5), "b": (width,), "down": (width, 6), "c": (6,), "last": (width, 6)}
+    weights = {name: normal(*shape) for name, shape in shapes.items()}
     Pair(with_weights(text, **weights), tmp_path).check({"x": noise(4, 5)})
 
 
@@ -110,7 +98,7 @@ def test_products_in_a_branch(tmp_path):
         y = If (deep) <
             then_branch = a () => (float[] z) { h = MatMul(x, up) r = Relu(h) z = MatMul(r, down) },
             else_branch = b () => (float[] same) { same = Identity(x) }> }"""
-    pair = Pair(with_weights(text, up=(64, 768), down=(768, 64)), tmp_path)
+    pair = Pair(with_weights(text, up=normal(64, 768), down=normal(768, 64)), tmp_path)
     for deep in (True, False):
         pair.check({"x": noise(3, 64), "deep": np.array(deep)})
     assert pair.share_of_weights() < 1 / COUNT + 0.15
@@ -120,9 +108,8 @@ def test_products_in_a_branch(tmp_path):
 def test_all_ranks_draw_the_same_numbers(draw):
     text = f"""g (float[n, 32] x) => (float[] r, float[] y) <float half = {{0.5}}, bool yes = {{1}}> {{
         {draw}  y = MatMul(r, w) }}"""
-    source = with_weights(text, w=(32, 32))
-    outputs = rabbet.load(source, tensor_parallel=True).run({"x": noise(3, 32)})
-    weights = onnx.numpy_helper.to_array(onnx.load_from_string(source).graph.initializer[-1])
+    weights = normal(32, 32)
+    outputs = load(with_weights(text, w=weights), tensor_parallel=True).run({"x": noise(3, 32)})
     np.testing.assert_allclose(outputs["y"], outputs["r"] @ weights, atol=1e-4)
 
 
@@ -145,6 +132,6 @@ class GraphToSplit(RandomGraph):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_random_graph(seed, tmp_path):
     graph = GraphToSplit(seed)
-    pair = Pair(graph.model().SerializeToString(), tmp_path)
+    pair = Pair(graph.model(), tmp_path)
     for _ in range(2):
         pair.check(graph.feeds())

@@ -6,7 +6,7 @@ import onnx
 import pytest
 
 import rabbet
-from text_models import parse
+from text_models import with_weights
 
 WEIGHTS = np.arange(600, dtype="float32")
 
@@ -14,9 +14,7 @@ WEIGHTS = np.arange(600, dtype="float32")
 @pytest.fixture
 def proto(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    model = parse("g (float[n, 600] x) => (float[n, 600] y) { y = Add(x, w) }")
-    model.graph.initializer.append(onnx.numpy_helper.from_array(WEIGHTS, "w"))
-    return model
+    return with_weights("g (float[n, 600] x) => (float[n, 600] y) { y = Add(x, w) }", w=WEIGHTS)
 
 
 def check(model):
@@ -50,7 +48,7 @@ def test_the_options_go_with_it(proto, cache):
     assert not list(Path().iterdir())
 
 
-def test_a_copy_takes_its_code_from_the_disk_cache(proto, tmp_path, monkeypatch):
+def test_a_copy_takes_its_code_from_the_disk_cache(proto, monkeypatch):
     model = rabbet.load(proto.SerializeToString(), cache_dir="kept")
     check(model)
     model.wait()
