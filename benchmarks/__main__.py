@@ -5,7 +5,9 @@ import dataclasses
 import json
 import os
 import sys
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from benchmarks import engines, machine, report
 from benchmarks.formats import FORMATS
@@ -56,6 +58,11 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
+def save(rows: Iterable[Any], file: Path | None) -> None:
+    if file:
+        file.write_text(json.dumps([dataclasses.asdict(row) for row in rows], indent=2))
+
+
 def compare_with_inductor(arguments: argparse.Namespace, settings: Settings) -> int:
     from benchmarks import torch_compile  # Here, so that PyTorch stays out of the other engines' processes.
 
@@ -66,8 +73,7 @@ def compare_with_inductor(arguments: argparse.Namespace, settings: Settings) -> 
         for model in arguments.models
     ]
     print(torch_compile.describe(results))
-    if arguments.json:
-        arguments.json.write_text(json.dumps([dataclasses.asdict(row) for row in results], indent=2))
+    save(results, arguments.json)
     return int(not all(result.is_right() for result in results))
 
 
@@ -81,16 +87,14 @@ def main() -> int:
     if arguments.report == "overheads":
         overheads = measure_overheads(settings.rounds)
         print(report.overheads(overheads))
-        if arguments.json:
-            arguments.json.write_text(json.dumps([dataclasses.asdict(row) for row in overheads], indent=2))
+        save(overheads, arguments.json)
         return 0
     if arguments.report == "operators":
         from benchmarks.operators import measure_operators  # Here, so that no worker imports the engines.
 
         timings = measure_operators(arguments.families, settings.rounds)
         print(report.operators(timings))
-        if arguments.json:
-            arguments.json.write_text(json.dumps([dataclasses.asdict(row) for row in timings], indent=2))
+        save(timings, arguments.json)
         return 0
     if arguments.report == "matmul":
         workloads, describe = PRODUCTS, report.matmul

@@ -32,12 +32,13 @@ class Accuracy:
 
 
 def relative_error(pairs: Iterable[tuple[Tensors, Tensors]]) -> float:
-    """Compares (actual, expected) outputs over a stream. A wrong shape or a NaN is an infinite error."""
+    """Compares (actual, expected) outputs over a stream. A wrong shape or a value that is not finite is an
+    infinite error."""
     difference: dict[str, float] = {}
     largest: dict[str, float] = {}
     for actual, expected in pairs:
         for name, wanted in expected.items():
-            if actual[name].shape != wanted.shape or np.isnan(actual[name]).any():
+            if actual[name].shape != wanted.shape or not np.isfinite([actual[name], wanted]).all():
                 return np.inf
             difference[name] = float(np.abs(actual[name] - wanted).max(initial=difference.get(name, 0)))
             largest[name] = float(np.abs(wanted).max(initial=largest.get(name, np.finfo(np.float32).tiny)))
@@ -58,8 +59,8 @@ def check(workload: Workload, run: Run, seed: int) -> Accuracy:
     # The model may amplify rounding. An f64 run is slow, so only the worst call gets one.
     feed, expected = max(calls, key=lambda call: relative_error([(run(call[0]), call[1])]))
     exact = run_in_f64((workload.unquantised or workload.model)(), feed)
-    ratio = relative_error([(run(feed), exact)]) / relative_error([(expected, exact)])
-    return Accuracy(error, workload.tolerance, ratio)
+    ours, theirs = relative_error([(run(feed), exact)]), relative_error([(expected, exact)])
+    return Accuracy(error, workload.tolerance, ours / theirs if 0 < theirs < np.inf else np.inf)
 
 
 def run_in_f64(file: Path, feed: Tensors) -> Tensors:

@@ -1,6 +1,7 @@
 """Speed-ups as a bar chart."""
 
 import statistics
+import sys
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -10,6 +11,9 @@ from benchmarks.measure import Result
 
 def draw(results: list[Result], file: Path) -> None:
     timed = [result for result in results if result.speedups()]
+    if not timed:
+        print(f"{file} is not drawn: a speed-up needs the times of Rabbet and of a peer", file=sys.stderr)
+        return
     names = list(dict.fromkeys(result.workload for result in timed))
     counts = sorted({result.threads for result in timed})
     height = 0.8 / len(counts)

@@ -8,6 +8,7 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from benchmarks.workloads import Run, Tensors
 
@@ -29,18 +30,21 @@ def load_rabbet(model: Path, threads: int, cache: Path, precision: str = "f32") 
     return Session(loaded.run, loaded.wait)
 
 
-def load_onnxruntime(
-    model: Path, threads: int, _cache: Path | None = None, precision: str = "f32"
-) -> Session:
+def onnxruntime_session(model: Path | bytes, threads: int) -> Any:
     import onnxruntime  # type: ignore[import-untyped]
-
-    if precision != "f32":
-        raise ValueError(f"it has no {precision} mode on x86")
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 3
-    session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+
+
+def load_onnxruntime(
+    model: Path, threads: int, _cache: Path | None = None, precision: str = "f32"
+) -> Session:
+    if precision != "f32":
+        raise ValueError(f"it has no {precision} mode on x86")
+    session = onnxruntime_session(model, threads)
     names = [output.name for output in session.get_outputs()]
     return Session(lambda feed: dict(zip(names, session.run(names, feed), strict=True)))
 

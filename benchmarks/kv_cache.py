@@ -4,10 +4,10 @@ import statistics
 import time
 
 import numpy as np
-import onnxruntime  # type: ignore[import-untyped]
 
 import rabbet
 from benchmarks import machine
+from benchmarks.engines import load_onnxruntime
 from benchmarks.report import markdown
 from benchmarks.workloads import WORKLOADS, Run
 
@@ -31,14 +31,10 @@ def _median_step(run: Run, context: int) -> str:
 
 
 def main() -> None:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    peer = onnxruntime.InferenceSession(_DECODE.model(), options)
-    names = [output.name for output in peer.get_outputs()]
     engines: dict[str, Run] = {
         "in place": rabbet.load(_DECODE.model(), threads=1).run,
         "copied": rabbet.load(_DECODE.model(), threads=1, extend_in_place=False).run,
-        "ONNX Runtime": lambda feed: dict(zip(names, peer.run(None, feed), strict=True)),
+        "ONNX Runtime": load_onnxruntime(_DECODE.model(), threads=1).run,
     }
     with machine.pinned(1):
         rows = [

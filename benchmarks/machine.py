@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-_BUILD = Path(__file__).parents[1] / "build/dev"
-_PROGRAM = _BUILD / "bin/rabbet_peak"
+BUILD = Path(__file__).parents[1] / "build/dev"
+_PROGRAM = BUILD / "bin/rabbet_peak"
 
 
 def hold_to_avx2() -> None:
     """Takes effect in processes started from now on."""
-    os.environ["LD_PRELOAD"] = str(_BUILD / "benchmarks/libhide_avx512.so")
+    os.environ["LD_PRELOAD"] = str(BUILD / "benchmarks/libhide_avx512.so")
 
 
 def fma_peak(threads: int, avx2: bool) -> float:

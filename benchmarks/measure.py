@@ -18,7 +18,7 @@ from benchmarks.workloads import Workload
 LEAST_SCALING = 0.9
 """Threads whose FMA peak is under this share of as many separate cores' are sharing a core."""
 _WARM_STARTS = 3
-_TRIES_PER_ROUND = 3
+TRIES_PER_ROUND = 3
 _SPIN_SECONDS = 0.05
 """Longer than any engine's idle threads spin."""
 
@@ -115,7 +115,7 @@ def _run_rounds(workers: dict[str, Worker], result: Result, settings: Settings) 
         return result.threads == 1 or peak >= LEAST_SCALING * result.threads * one_core
 
     kept: list[int] = []
-    for stream in range(1, 1 + _TRIES_PER_ROUND * settings.rounds):
+    for stream in range(1, 1 + TRIES_PER_ROUND * settings.rounds):
         times = _run_round(workers, result.engines, stream) if has_own_cores() else None
         if times is None or not has_own_cores():
             result.dropped_rounds += 1

@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 import onnx
-import onnxruntime  # type: ignore[import-untyped]
 from numpy.typing import NDArray
 
 import rabbet
 from benchmarks import machine
+from benchmarks.engines import onnxruntime_session
 from benchmarks.operator_cases import FAMILIES, Case
 
 SIZES = {"small": 1, "large": 64}
@@ -63,10 +63,7 @@ def _time(call: Callable[[], object]) -> float:
 
 
 def _measure(family: str, case: Case, rounds: int) -> Iterator[Timing]:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    options.log_severity_level = 3
-    theirs = onnxruntime.InferenceSession(_model(case), options)
+    theirs = onnxruntime_session(_model(case), threads=1)
     ours = rabbet.load(_model(case), threads=1, cache_dir="")
     for size, n in SIZES.items():
         feed = _draw(case.inputs, n)

@@ -11,9 +11,10 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import machine, models
+from benchmarks.engines import onnxruntime_session
 from benchmarks.workloads import WORKLOADS
 
-_PROGRAM = Path(__file__).parents[1] / "build/dev/bin/rabbet_overheads"
+_PROGRAM = machine.BUILD / "bin/rabbet_overheads"
 _CALLS = 20_000
 
 
@@ -56,16 +57,12 @@ def _from_cpp(add_relu: Path, rounds: int) -> list[Overhead]:
 
 def _from_python(add_relu: Path, rounds: int) -> list[Overhead]:
     """Each engine is called directly, as the wrappers in engines.py would cost as much as the call."""
-    import onnxruntime  # type: ignore[import-untyped]
-
     import rabbet
 
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
     feed = {name: np.ones(16, np.float32) for name in "ab"}
     calls = [
         partial(rabbet.load(add_relu, threads=1, cache_dir="").run, feed),
-        partial(onnxruntime.InferenceSession(add_relu, options).run, ["y"], feed),
+        partial(onnxruntime_session(add_relu, threads=1).run, ["y"], feed),
     ]
     _warm_up, *times = (
         [1e9 * timeit.timeit(call, number=_CALLS) / _CALLS for call in calls] for _ in range(1 + rounds)

@@ -17,12 +17,12 @@ from mpi4py import MPI
 
 import rabbet
 from benchmarks import machine
-from benchmarks.measure import LEAST_SCALING
+from benchmarks.measure import LEAST_SCALING, TRIES_PER_ROUND
+from benchmarks.report import median_and_range
 from benchmarks.workloads import WORKLOADS, Tensors, Workload
 
 WORLD = MPI.COMM_WORLD
 CPUS = sorted(os.sched_getaffinity(0))
-_TRIES_PER_ROUND = 3
 
 
 def _pin() -> None:
@@ -49,18 +49,9 @@ def _fma_peak(threads: int) -> float:
 
 
 def _mean_call(model: rabbet.Model, workload: Workload, stream: list[Tensors]) -> float:
-    times = []
-
-    def timed(feed: Tensors) -> Tensors:
-        start = time.perf_counter()
-        outputs = model.run(feed)
-        times.append(time.perf_counter() - start)
-        return outputs
-
-    for _ in workload.play(timed, stream):
-        pass
+    seconds = workload.mean_call(model.run, stream)
     model.wait()
-    return statistics.fmean(times)
+    return seconds
 
 
 def _largest_error(whole: rabbet.Model, split: rabbet.Model, workload: Workload, seed: int) -> float:
@@ -91,7 +82,7 @@ def compare(workload: Workload, rounds: int, seed: int, caches: Path) -> str:
     least_peak = LEAST_SCALING * WORLD.size * max(_fma_peak(1) for _ in range(3))
     kept: list[tuple[float, float]] = []
     dropped = 0
-    while len(kept) < rounds and len(kept) + dropped < _TRIES_PER_ROUND * rounds:
+    while len(kept) < rounds and len(kept) + dropped < TRIES_PER_ROUND * rounds:
         stream = list(workload.stream(seed, 1 + len(kept) + dropped))
         with _first_rank_alone() as is_first:
             alone = _mean_call(whole, workload, stream) if is_first else 0
@@ -107,7 +98,7 @@ def compare(workload: Workload, rounds: int, seed: int, caches: Path) -> str:
     alone, together = (1e3 * statistics.fmean(times) for times in zip(*kept, strict=True))
     return (
         f"{report}\n  one rank {alone:.2f} ms, {WORLD.size} ranks {together:.2f} ms: "
-        f"{statistics.median(ratios):.2f}x ({min(ratios):.2f}-{max(ratios):.2f}), {dropped} rounds dropped"
+        f"{median_and_range(ratios)}, {dropped} rounds dropped"
     )
 
 

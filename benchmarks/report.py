@@ -73,10 +73,9 @@ def as_json(results: list[Result], settings: Settings) -> str:
 
 def _time_row(result: Result) -> Row:
     ratios = result.speedups()
-    speedup = f"{statistics.median(ratios):.2f}x ({min(ratios):.2f}-{max(ratios):.2f})" if ratios else None
     return _per_engine(result, lambda times: _duration(statistics.fmean(times))) | {
         "limit": _duration(result.limit),
-        "speed-up": speedup or _NOTHING,
+        "speed-up": median_and_range(ratios) if ratios else _NOTHING,
         "least": f"{result.least_speedup:g}x",
         "error": f"{result.accuracy.error:.0e}" if result.accuracy else _NOTHING,
     }
@@ -138,6 +137,10 @@ def _duration(seconds: float | None) -> str:
 
 def _table(results: list[Result], make_row: Callable[[Result], Row]) -> str:
     return markdown([{"workload": r.workload, "threads": str(r.threads)} | make_row(r) for r in results])
+
+
+def median_and_range(ratios: list[float]) -> str:
+    return f"{statistics.median(ratios):.2f}x ({min(ratios):.2f}-{max(ratios):.2f})"
 
 
 def markdown(rows: list[Row]) -> str:

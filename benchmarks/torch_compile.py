@@ -70,7 +70,7 @@ def _row(comparison: Comparison) -> report.Row:
         "threads": str(comparison.threads),
         "Rabbet": f"{1e3 * statistics.median(ours.times):.2f} ms",
         "Inductor": f"{1e3 * statistics.median(theirs.times):.2f} ms",
-        "speed-up": f"{statistics.median(ratios):.2f}x ({min(ratios):.2f}-{max(ratios):.2f})",
+        "speed-up": report.median_and_range(ratios),
         "first calls": f"{ours.compiling:.1f} / {theirs.compiling:.1f} s",
         "after AOTAutograd": f"{ours.after_aot:.2f} / {theirs.after_aot:.1f} s",
         "error": f"{ours.error:.0e}" + ("" if comparison.is_right() else " WRONG"),

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, TypeVar
 
 from benchmarks.engines import ENGINES, Session
-from benchmarks.workloads import Tensors, Workload
+from benchmarks.workloads import Workload
 
 if TYPE_CHECKING:
     from benchmarks.accuracy import Accuracy
@@ -49,22 +49,11 @@ class Bench:
         return accuracy.check(self._workload, self._session.run, self._seed)
 
     def time_stream(self, index: int) -> float:
-        """Mean seconds a call, counting only the time inside the engine."""
-        run, clock = self._session.run, time.perf_counter
-        times: list[float] = []
-
-        def timed(feed: Tensors) -> Tensors:
-            start = clock()
-            outputs = run(feed)
-            times.append(clock() - start)
-            return outputs
-
         gc.disable()
-        for _ in self._workload.play(timed, list(self._workload.stream(self._seed, index))):
-            pass
+        seconds = self._workload.mean_call(self._session.run, list(self._workload.stream(self._seed, index)))
         gc.enable()
         self._session.wait()  # Background work must not run into another engine's turn.
-        return sum(times) / len(times)
+        return seconds
 
     def peak_memory(self) -> int:
         """In bytes. Unlike getrusage's figure, this one does not start from the parent's."""

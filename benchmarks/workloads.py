@@ -1,5 +1,6 @@
 """The workloads: each a published model and a stream of calls whose shapes vary."""
 
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
@@ -43,6 +44,21 @@ class Workload:
             outputs = run(feed)
             state = {name: outputs[source] for name, source in self.carried.items()}
             yield feed, outputs
+
+    def mean_call(self, run: Run, stream: Iterable[Tensors]) -> float:
+        """In seconds, counting only the time inside `run`."""
+        clock = time.perf_counter
+        times: list[float] = []
+
+        def timed(feed: Tensors) -> Tensors:
+            start = clock()
+            outputs = run(feed)
+            times.append(clock() - start)
+            return outputs
+
+        for _ in self.play(timed, stream):
+            pass
+        return sum(times) / len(times)
 
 
 def between(rng: Generator, low: int, high: int, step: int = 1) -> int:

@@ -1,10 +1,12 @@
 """The benchmarks' own arithmetic, which every published figure rests on."""
 
+import dataclasses
+
 import numpy as np
 import onnx
 import pytest
 
-from benchmarks import accuracy, work
+from benchmarks import accuracy, chart, work
 from benchmarks.engines import load_onnxruntime
 from benchmarks.measure import EngineResult, Result
 from benchmarks.workloads import Workload, noise
@@ -37,6 +39,17 @@ def test_a_wrong_shape_or_a_value_that_is_not_finite_is_an_infinite_error(wrong)
     assert accuracy.relative_error([({"y": np.array(wrong)}, {"y": np.array([1.0, 2.0])})]) == np.inf
 
 
+@pytest.mark.parametrize("special", [np.nan, np.inf])
+def test_so_is_such_a_value_that_is_expected_of_a_later_output(special):
+    one = np.array([1.0])
+    assert accuracy.relative_error([({"a": one, "b": one}, {"a": one, "b": special * one})]) == np.inf
+
+
+def test_a_result_is_wrong_where_onnx_runtime_s_is_exact(product):
+    on_zeros = dataclasses.replace(product, draw=lambda _: iter([{"x": np.zeros((2, 3), "float32")}]))
+    assert not accuracy.check(on_zeros, lambda _: {"y": np.ones((2, 2), "float32")}, seed=0).passed
+
+
 def test_an_f64_run_tells_amplified_rounding_from_a_wrong_result(product):
     exact = accuracy.check(product, lambda feed: accuracy.run_in_f64(product.model(), feed), seed=0)
     assert exact.error > exact.tolerance
@@ -60,3 +73,9 @@ def test_speedups_are_against_the_faster_peer_that_finished():
         "broken": EngineResult(call_times=[1], failure="its process died"),
     }
     assert Result("any", 1, None, engines).speedups() == [3, 2]
+
+
+def test_a_chart_without_a_speedup_is_left_out(tmp_path, capsys):
+    chart.draw([Result("any", 1, None, {"rabbet": EngineResult(call_times=[1])})], tmp_path / "chart.svg")
+    assert "not drawn" in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())

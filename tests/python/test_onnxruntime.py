@@ -181,6 +181,7 @@ def test_a_value_shares_its_array(ort):
     array = X.copy()
     value = ort.OrtValue.ortvalue_from_numpy(array)
     assert (value.shape(), value.device_name(), value.data_ptr()) == ([2, 3], "cpu", array.ctypes.data)
+    assert value.tensor_size_in_bytes() == array.nbytes
     value.update_inplace(-X)
     assert_same(array, -X)
     assert_same(np.from_dlpack(value), -X)
@@ -201,6 +202,20 @@ def test_a_binding_reads_and_writes_the_callers_memory(session):
         assert_same(y, 3 * x)
     assert_same(binding.copy_outputs_to_cpu()[0], np.array(6))
     assert binding.get_outputs()[1].data_ptr() == y.ctypes.data
+
+
+def test_a_binding_can_be_cleared(session):
+    binding = session.io_binding()
+    for name, array in FEED.items():
+        binding.bind_cpu_input(name, array)
+    binding.bind_output("y")
+    binding.clear_binding_outputs()
+    binding.bind_output("twice")
+    session.run_with_iobinding(binding)
+    assert binding.copy_outputs_to_cpu() == [6]
+    binding.clear_binding_inputs()
+    with pytest.raises(Exception, match=r"(?i)missing"):
+        session.run_with_iobinding(binding)
 
 
 def test_refuses_bad_bindings(ort, session):

@@ -5,25 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
+from rabbet.dtypes import ONNX_NUMBERS
 from rabbet.onnxruntime import errors
 from rabbet.signature import TensorInfo
 
-_NUMBERS = {
-    "float32": 1,
-    "uint8": 2,
-    "int8": 3,
-    "uint16": 4,
-    "int16": 5,
-    "int32": 6,
-    "int64": 7,
-    "bool": 9,
-    "float16": 10,
-    "float64": 11,
-    "uint32": 12,
-    "uint64": 13,
-    "bfloat16": 16,
-}
-_NAMES = {number: name for name, number in _NUMBERS.items()}
+_NAMES = {number: name for name, number in ONNX_NUMBERS.items()}
 _SPELLINGS = {
     None: "undefined",
     "float32": "float",
@@ -48,12 +34,12 @@ def declared_type(info: TensorInfo) -> str:
 
 
 def onnx_number(dtype: np.dtype[Any]) -> int:
-    return _NUMBERS[dtype.name]
+    return ONNX_NUMBERS[dtype.name]
 
 
 def numpy_dtype(element_type: DTypeLike | int) -> np.dtype[Any]:
     """ONNX Runtime takes a NumPy type or ONNX's number wherever it takes one of them."""
     name = _NAMES.get(element_type) if isinstance(element_type, int) else np.dtype(element_type).name
-    if name is None or name not in _NUMBERS:
+    if name is None or name not in ONNX_NUMBERS:
         raise errors.NotImplemented(f"unsupported: the element type {element_type!r}")
     return np.dtype(name)

@@ -11,21 +11,9 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-ONNX_TYPES = {
-    torch.float32: 1,
-    torch.uint8: 2,
-    torch.int8: 3,
-    torch.uint16: 4,
-    torch.int16: 5,
-    torch.int32: 6,
-    torch.int64: 7,
-    torch.bool: 9,
-    torch.float16: 10,
-    torch.float64: 11,
-    torch.uint32: 12,
-    torch.uint64: 13,
-    torch.bfloat16: 16,
-}
+from rabbet.dtypes import ONNX_NUMBERS
+
+ONNX_TYPES = {getattr(torch, name): number for name, number in ONNX_NUMBERS.items()}
 
 Number: TypeAlias = bool | int | float
 
@@ -152,6 +140,10 @@ def results_of(call: Call, *dtypes: torch.dtype) -> list[Value]:
 def static(number: Any) -> Any:
     """A traced integer's value if it is the same in every call, or else None. It adds no guard."""
     return number.node.maybe_as_int() if isinstance(number, torch.SymInt) else number
+
+
+def is_float(x: Operand) -> bool:
+    return x.dtype.is_floating_point if isinstance(x, Value) else type(x) is float
 
 
 def fixed(argument: Any) -> Any:

@@ -3,7 +3,18 @@
 import torch
 
 from rabbet.torch.aten.registry import aten, maps, maps_with_result
-from rabbet.torch.values import Operand, Size, UnmappedError, Value, expand, iota, op, static, tensor
+from rabbet.torch.values import (
+    Operand,
+    Size,
+    UnmappedError,
+    Value,
+    expand,
+    iota,
+    is_float,
+    op,
+    static,
+    tensor,
+)
 
 
 @maps_with_result(aten.full)
@@ -31,7 +42,7 @@ maps(aten.new_empty_strided)(lambda _x, sizes, _strides: expand(tensor(0), sizes
 @maps_with_result(aten.arange.start, aten.arange.start_step)
 def _arange(result: torch.Tensor, start: Operand, end: Operand, step: Operand = 1) -> Value:
     bounds = (start, end, step)
-    if not any(x.dtype.is_floating_point if isinstance(x, Value) else type(x) is float for x in bounds):
+    if not any(map(is_float, bounds)):
         return op("Range", *map(tensor, bounds))
     if not result.dtype.is_floating_point:
         raise UnmappedError

@@ -11,14 +11,12 @@ from torch.fx.experimental.symbolic_shapes import statically_known_true
 
 from rabbet.torch.aten.pointwise import differs, floor_divide
 from rabbet.torch.aten.registry import aten, maps
-from rabbet.torch.values import Operand, Value, op, reshape, tensor, where
+from rabbet.torch.values import Operand, Value, is_float, op, reshape, tensor, where
 
 
 def _alike(*operands: Operand) -> list[Value]:
-    has_floats = any(
-        x.dtype.is_floating_point if isinstance(x, Value) else type(x) is float for x in operands
-    )
-    return [tensor(x, torch.float64 if has_floats else torch.int64) for x in operands]
+    dtype = torch.float64 if any(map(is_float, operands)) else torch.int64
+    return [tensor(x, dtype) for x in operands]
 
 
 def _on_numbers(function: Callable[..., Value], *operands: Operand) -> Value:

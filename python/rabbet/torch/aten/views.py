@@ -13,6 +13,7 @@ from rabbet.torch.values import (
     expand,
     fixed,
     integers,
+    iota,
     op,
     permute,
     reshape,
@@ -89,6 +90,5 @@ def _unfold(x: Value, axis: int, size: Size, step: int) -> Value:
         raise UnmappedError
     axis %= x.rank
     starts = op("Range", tensor(0), tensor(x.size(axis)) - size + 1, tensor(fixed(step)))
-    taps = op("Range", tensor(0), tensor(size), tensor(1))
-    windows = op("Gather", x, unsqueeze(starts, 1) + taps, axis=axis)
+    windows = op("Gather", x, unsqueeze(starts, 1) + iota(size), axis=axis)
     return permute(windows, [*range(axis + 1), *range(axis + 2, x.rank + 1), axis + 1])
