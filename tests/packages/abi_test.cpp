@@ -2,74 +2,72 @@
 
 #include <gmock/gmock.h>
 
-#include <cstddef>
-
 #include "base/dtype.hpp"
+#include "field_offsets.hpp"
 #include "rabbet/plugin.h"
 
 namespace rabbet {
 namespace {
 
-/// Whether the fields lie at `first` and the multiples of 8 after it.
-testing::AssertionResult in_words_from(std::size_t first, std::initializer_list<std::size_t> offsets) {
-  for (const std::size_t offset : offsets) {
-    if (offset != first)
-      return testing::AssertionFailure() << "the field at " << first << " moved to " << offset;
-    first += 8;
-  }
-  return testing::AssertionSuccess();
+TEST(Abi, FieldsStayWhereTheyAre) {
+  using Host = RabbetHost;
+  EXPECT_TRUE(are_words(&Host::struct_size, &Host::fail, &Host::log));
+  EXPECT_TRUE(are_words(&RabbetIntList::count, &RabbetIntList::values));
+  EXPECT_EQ(sizeof(RabbetIntList), 16);
+  EXPECT_TRUE(are_words(&RabbetSize::hint, &RabbetSize::id));
+  EXPECT_EQ(sizeof(RabbetSize), 16);
+  EXPECT_TRUE(are_words(&RabbetPort::name, &RabbetPort::flags));
+  EXPECT_EQ(sizeof(RabbetPort), 16);
+  EXPECT_TRUE(are_words(&RabbetKernel::key, &RabbetKernel::run));
+  EXPECT_EQ(sizeof(RabbetKernel), 16);
+  using Attribute = RabbetAttribute;
+  EXPECT_TRUE(are_words(&Attribute::struct_size, &Attribute::name, &Attribute::kind, &Attribute::count,
+                        &Attribute::values));
+  using Node = RabbetNode;
+  EXPECT_TRUE(are_words(&Node::struct_size, &Node::name, &Node::type, &Node::opset, &Node::attribute_count,
+                        &Node::attributes));
+  using Input = RabbetSymbolicInput;
+  EXPECT_TRUE(are_words(&Input::struct_size, &Input::index, &Input::instance, &Input::dtype, &Input::rank,
+                        &Input::shape, &Input::value_count, &Input::values));
+  using Shape = RabbetShapeContext;
+  EXPECT_TRUE(are_words(&Shape::struct_size, &Shape::host, &Shape::node, &Shape::input_count, &Shape::inputs,
+                        &Shape::output_count, &Shape::apply, &Shape::expect, &Shape::pin, &Shape::set_output,
+                        &Shape::count_axis));
+  using Platform = RabbetPlatform;
+  EXPECT_TRUE(are_words(&Platform::struct_size, &Platform::name, &Platform::family, &Platform::cores,
+                        &Platform::cube_cores, &Platform::vector_cores, &Platform::vector_bytes,
+                        &Platform::vector_registers, &Platform::ub_bytes, &Platform::l1_bytes,
+                        &Platform::l0a_bytes, &Platform::l0b_bytes, &Platform::l0c_bytes,
+                        &Platform::l2_bytes));
+  using Parse = RabbetParseContext;
+  EXPECT_TRUE(are_words(&Parse::struct_size, &Parse::host, &Parse::type, &Parse::text, &Parse::platform,
+                        &Parse::set_compile_info));
+  using Argument = RabbetArgument;
+  EXPECT_TRUE(are_words(&Argument::struct_size, &Argument::index, &Argument::instance, &Argument::dtype,
+                        &Argument::rank, &Argument::shape, &Argument::format, &Argument::stored_rank,
+                        &Argument::stored_shape, &Argument::stored_format, &Argument::values));
+  using Call = RabbetCall;
+  EXPECT_TRUE(are_words(&Call::struct_size, &Call::node, &Call::input_count, &Call::inputs,
+                        &Call::output_count, &Call::outputs));
+  using Tiling = RabbetTilingContext;
+  EXPECT_TRUE(are_words(&Tiling::struct_size, &Tiling::host, &Tiling::call, &Tiling::platform,
+                        &Tiling::compile_info, &Tiling::compile_info_size, &Tiling::data_capacity,
+                        &Tiling::key, &Tiling::block_count, &Tiling::append_data, &Tiling::add_workspace));
+  using Launch = RabbetKernelContext;
+  EXPECT_TRUE(are_words(&Launch::struct_size, &Launch::host, &Launch::call, &Launch::inputs, &Launch::outputs,
+                        &Launch::counts, &Launch::block, &Launch::block_count, &Launch::data,
+                        &Launch::data_size, &Launch::workspace, &Launch::workspace_count,
+                        &Launch::workspace_offsets, &Launch::keep_string));
+  using Operator = RabbetOperator;
+  EXPECT_TRUE(are_words(&Operator::struct_size, &Operator::name, &Operator::tiling_version,
+                        &Operator::input_count, &Operator::inputs, &Operator::output_count,
+                        &Operator::outputs, &Operator::attribute_count, &Operator::attributes,
+                        &Operator::shape, &Operator::parse, &Operator::compile_text, &Operator::tile,
+                        &Operator::kernel_count, &Operator::kernels));
+  using Package = RabbetPackage;
+  EXPECT_TRUE(
+      are_words(&Package::struct_size, &Package::abi_version, &Package::operator_count, &Package::operators));
 }
-
-#define AT(field) offsetof(Struct, field)
-#define EXPECT_WORDS(type, ...)                            \
-  {                                                        \
-    using Struct = type;                                   \
-    EXPECT_TRUE(in_words_from(0, {__VA_ARGS__})) << #type; \
-  }
-
-TEST(Abi, FieldsStayWhereTheyAre){
-    EXPECT_WORDS(RabbetHost, AT(struct_size), AT(fail), AT(log)) EXPECT_WORDS(RabbetIntList, AT(count),
-                                                                              AT(values), sizeof(Struct))
-        EXPECT_WORDS(RabbetSize, AT(hint), AT(id), sizeof(Struct)) EXPECT_WORDS(RabbetPort, AT(name),
-                                                                                AT(flags), sizeof(Struct))
-            EXPECT_WORDS(RabbetKernel, AT(key), AT(run), sizeof(Struct))
-                EXPECT_WORDS(RabbetAttribute, AT(struct_size), AT(name), AT(kind), AT(count),
-                             AT(values)) EXPECT_WORDS(RabbetNode, AT(struct_size), AT(name), AT(type),
-                                                      AT(opset), AT(attribute_count), AT(attributes))
-                    EXPECT_WORDS(RabbetSymbolicInput, AT(struct_size), AT(index), AT(instance), AT(dtype),
-                                 AT(rank), AT(shape), AT(value_count),
-                                 AT(values)) EXPECT_WORDS(RabbetShapeContext, AT(struct_size), AT(host),
-                                                          AT(node), AT(input_count), AT(inputs),
-                                                          AT(output_count), AT(apply), AT(expect),
-                                                          AT(pin), AT(set_output), AT(count_axis))
-                        EXPECT_WORDS(RabbetPlatform, AT(struct_size), AT(name), AT(family),
-                                     AT(cores), AT(cube_cores), AT(vector_cores), AT(vector_bytes),
-                                     AT(vector_registers), AT(ub_bytes), AT(l1_bytes), AT(l0a_bytes),
-                                     AT(l0b_bytes), AT(l0c_bytes),
-                                     AT(l2_bytes)) EXPECT_WORDS(RabbetParseContext, AT(struct_size), AT(host),
-                                                                AT(type), AT(text),
-                                                                AT(platform), AT(set_compile_info))
-                            EXPECT_WORDS(RabbetArgument, AT(struct_size), AT(index), AT(instance), AT(dtype),
-                                         AT(rank), AT(shape), AT(format), AT(stored_rank), AT(stored_shape),
-                                         AT(stored_format),
-                                         AT(values)) EXPECT_WORDS(RabbetCall, AT(struct_size), AT(node),
-                                                                  AT(input_count), AT(inputs),
-                                                                  AT(output_count), AT(outputs))
-                                EXPECT_WORDS(RabbetTilingContext, AT(struct_size), AT(host), AT(call),
-                                             AT(platform), AT(compile_info), AT(compile_info_size),
-                                             AT(data_capacity), AT(key), AT(block_count), AT(append_data),
-                                             AT(add_workspace))
-                                    EXPECT_WORDS(RabbetKernelContext, AT(struct_size), AT(host),
-                                                 AT(call), AT(inputs), AT(outputs), AT(counts), AT(block),
-                                                 AT(block_count), AT(data), AT(data_size), AT(workspace),
-                                                 AT(workspace_count), AT(workspace_offsets), AT(keep_string))
-                                        EXPECT_WORDS(RabbetOperator, AT(struct_size), AT(name),
-                                                     AT(tiling_version), AT(input_count), AT(inputs),
-                                                     AT(output_count), AT(outputs), AT(attribute_count),
-                                                     AT(attributes), AT(shape), AT(parse), AT(compile_text),
-                                                     AT(tile), AT(kernel_count), AT(kernels))
-                                            EXPECT_WORDS(RabbetPackage, AT(struct_size), AT(abi_version),
-                                                         AT(operator_count), AT(operators))}
 
 TEST(Abi, NumbersTheDtypesAsRabbetDoes) {
   const std::map<int, DType> dtypes{{RABBET_F32, DType::F32},
