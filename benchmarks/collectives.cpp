@@ -7,7 +7,7 @@
 #include <chrono>
 
 #include "base/algorithm.hpp"
-#include "distributed/editing.hpp"
+#include "graph/editing.hpp"
 #include "jit/engine.hpp"
 #include "ops/registry.hpp"
 
@@ -71,9 +71,9 @@ constexpr auto cases = std::to_array<Case>({
 graph::Model graph_of(std::string_view name, int nodes, int first_turn, const Buffers& buffers) {
   graph::Model model;
   const auto constant = [&](std::int64_t number) {
-    return distributed::add_constant(model, Tensor::borrow(DType::I64, {1}, &number));
+    return graph::add_constant(model, Tensor::borrow(DType::I64, {1}, &number));
   };
-  model.main.inputs = {distributed::add_value(model, "x")};
+  model.main.inputs = {graph::add_value(model, "x")};
   for (const int id : count_to(nodes)) {
     const int turn = (first_turn + id) % ranks;
     graph::Node& node = model.main.nodes.emplace_back(ops::node_for(fmt::format("rabbet.{}", name)));

@@ -87,7 +87,8 @@ typedef struct RabbetResults RabbetResults;
  * and the model stays usable. */
 RabbetStatus rabbet_run(const RabbetModel* model, const RabbetTensor* const* inputs, size_t input_count,
                         RabbetResults** results);
-/* In the order of rabbet_output, and NULL past the last one. It is dense, and can be an input of a call. */
+/* In the order of rabbet_output, and NULL past the last one. It can be an input of a call, and is dense
+ * unless `extend_in_place` is set. */
 const RabbetTensor* rabbet_result(const RabbetResults* results, size_t index);
 /* Results may outlive their model. NULL is allowed. */
 void rabbet_free_results(RabbetResults* results);

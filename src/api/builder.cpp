@@ -5,6 +5,7 @@
 #include "api/errors.hpp"
 #include "base/algorithm.hpp"
 #include "base/digest.hpp"
+#include "base/dtype.hpp"
 #include "base/tensor.hpp"
 #include "jit/engine.hpp"
 #include "jit/single_operator.hpp"
@@ -12,10 +13,6 @@
 
 namespace rabbet {
 namespace {
-
-std::span<const std::byte> bytes_of(const Tensor& dense) {
-  return {static_cast<const std::byte*>(dense.data), static_cast<std::size_t>(dense.byte_count())};
-}
 
 Digest digest_of_attribute(const graph::Attribute& attribute) {
   const Digest value = std::visit(
@@ -74,6 +71,9 @@ GraphBuilder::Value GraphBuilder::input(TensorInfo info) {
 }
 
 GraphBuilder::Value GraphBuilder::constant(const Tensor& tensor) {
+  // Strings and items are addresses, which cannot be compiled in or cached.
+  if (tensor.dtype == DType::String || !is_tensor(tensor.dtype))
+    unsupported("a constant of type {}", name_of(tensor.dtype));
   const bool borrows = tensor.is_dense() && tensor.byte_count() > graph::owned_constant_bytes;
   const Tensor dense = borrows ? tensor : dense_copy(tensor);
   state_->model.sources.push_back(bytes_of(dense));

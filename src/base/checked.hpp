@@ -1,6 +1,6 @@
 #pragma once
 
-// Integer arithmetic on sizes: exact, or an error.
+// Integer arithmetic on sizes and axes: exact, or an error.
 
 #include <cstdint>
 
@@ -18,6 +18,13 @@ inline std::int64_t checked_mul(std::int64_t a, std::int64_t b) {
   std::int64_t product = 0;
   if (__builtin_mul_overflow(a, b, &product)) invalid_input("a size overflows 64 bits: {} * {}", a, b);
   return product;
+}
+
+/// The user's axis, of which a negative one counts from the end.
+inline int checked_axis(std::int64_t axis, std::size_t rank) {
+  const auto count = static_cast<std::int64_t>(rank);
+  if (axis < -count || axis >= count) invalid_input("the axis {} is out of range for rank {}", axis, rank);
+  return static_cast<int>(axis < 0 ? axis + count : axis);
 }
 
 /// Rounds down. A divisor of 0 gives 0: it occurs only in the index of an empty tensor, which is never read.

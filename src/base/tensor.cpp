@@ -9,6 +9,19 @@
 #include "base/memory.hpp"
 
 namespace rabbet {
+namespace {
+
+/// The distance, in elements, from `tensor.data` to the element with this row-major position.
+std::int64_t element_offset(const Tensor& tensor, std::int64_t position) {
+  std::int64_t offset = 0;
+  for (std::size_t axis = tensor.shape.size(); axis-- > 0;) {
+    offset += floor_mod(position, tensor.shape[axis]) * tensor.strides[axis];
+    position = floor_div(position, tensor.shape[axis]);
+  }
+  return offset;
+}
+
+}  // namespace
 
 Dims::Dims(std::span<const std::int64_t> list) {
   for (const std::int64_t value : list) push_back(value);
@@ -95,15 +108,6 @@ bool Tensor::is_dense() const {
 }
 
 std::string to_string(const Dims& dims) { return fmt::format("[{}]", fmt::join(dims, ", ")); }
-
-std::int64_t element_offset(const Tensor& tensor, std::int64_t position) {
-  std::int64_t offset = 0;
-  for (std::size_t axis = tensor.shape.size(); axis-- > 0;) {
-    offset += floor_mod(position, tensor.shape[axis]) * tensor.strides[axis];
-    position = floor_div(position, tensor.shape[axis]);
-  }
-  return offset;
-}
 
 void copy_elements(const Tensor& from, const Tensor& to) {
   if (from.element_count() == 0) return;

@@ -21,7 +21,8 @@ std::vector<std::string_view> texts_of(const Tensor& strings);
 /// The items of a sequence, which must be dense.
 std::span<const Tensor> items_of(const Tensor& sequence);
 
-/// The distance, in elements, from `tensor.data` to the element with this row-major position.
-std::int64_t element_offset(const Tensor& tensor, std::int64_t position);
+inline std::span<const std::byte> bytes_of(const Tensor& dense) {
+  return {static_cast<const std::byte*>(dense.data), static_cast<std::size_t>(dense.byte_count())};
+}
 
 }  // namespace rabbet

@@ -190,10 +190,9 @@ void add_tile(CLI::App& app) {
       ->check(natural);
   add_json(*command, arguments->json);
   command->footer(
-      "An ARGUMENT is DTYPE:SHAPE[:FORMAT[:STORED_SHAPE[:STORED_FORMAT]]], such as float32:8x100. A constant "
-      "adds "
-      "=1,2 or =@raw.bin, or is an .npy file. One that is left out is none. One that starts with + is a "
-      "further instance of the last.");
+      "An ARGUMENT is DTYPE:SHAPE[:FORMAT[:STORED_SHAPE[:STORED_FORMAT]]], such as float32:8x100. "
+      "A constant adds =1,2 or =@raw.bin, or is an .npy file. One that is left out is none. "
+      "One that starts with + is a further instance of the last.");
 }
 
 void add_new_package(CLI::App& app) {

@@ -1,7 +1,7 @@
 #include "distributed/ordering.hpp"
 
 #include "base/error.hpp"
-#include "distributed/editing.hpp"
+#include "graph/editing.hpp"
 #include "graph/subgraphs.hpp"
 #include "ops/registry.hpp"
 #include "packages/assignments.hpp"

@@ -2,8 +2,9 @@
 
 #include <utility>
 
-#include "distributed/editing.hpp"
 #include "distributed/roles.hpp"
+#include "graph/editing.hpp"
+#include "ops/registry.hpp"
 #include "packages/collective.hpp"
 
 namespace rabbet::distributed {
@@ -24,9 +25,7 @@ bool may_train(const graph::Model& model, const Node& dropout) {
 }
 
 bool draws_numbers(const graph::Model& model, const Node& node) {
-  return node.domain.empty() &&
-         (node.op_type.starts_with("Random") || node.op_type == "Bernoulli" ||
-          node.op_type == "Multinomial" || (node.op_type == "Dropout" && may_train(model, node)));
+  return ops::may_be_random(node) && (node.op_type != "Dropout" || may_train(model, node));
 }
 
 class Splitter {

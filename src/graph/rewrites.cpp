@@ -5,6 +5,7 @@
 
 #include "base/algorithm.hpp"
 #include "base/error.hpp"
+#include "graph/editing.hpp"
 #include "graph/unchanged_states.hpp"
 
 namespace rabbet::graph {
@@ -25,8 +26,7 @@ class Replacement {
   }
 
   ValueId new_value(std::string_view what) {
-    model_.values.push_back({{fmt::format("({} of the {})", what, describe(model_, original_))}});
-    return static_cast<ValueId>(model_.values.size() - 1);
+    return add_value(model_, fmt::format("({} of the {})", what, describe(model_, original_)));
   }
 
   Node& add(std::string op_type, std::vector<ValueId> inputs, std::vector<ValueId> outputs) {

@@ -2,6 +2,7 @@
 
 #include "base/algorithm.hpp"
 #include "base/dtype.hpp"
+#include "base/tensor.hpp"
 #include "ir/number.hpp"
 #include "rabbet/interrupt.hpp"
 #include "shape/analysis.hpp"
@@ -63,9 +64,7 @@ Value Builder::constant(const Tensor& tensor, std::optional<Digest> key) {
   if (tensor.element_count() == 1) {
     return literal(element_of(tensor, std::vector<std::int64_t>(shape.size())), tensor.dtype, shape);
   }
-  if (!key)
-    key = digest_of_bytes(
-        {static_cast<const std::byte*>(tensor.data), static_cast<std::size_t>(tensor.byte_count())});
+  if (!key) key = digest_of_bytes(bytes_of(tensor));
   return add(Constant{tensor, *key}, {}, tensor.dtype, std::move(shape));
 }
 

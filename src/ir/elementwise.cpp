@@ -104,4 +104,11 @@ Value mask(Builder& builder, const Expr& condition, Shape shape) {
   return cast(builder.formula(condition, std::move(shape)), DType::Bool);
 }
 
+bool applies(Value value, Op op) {
+  const auto* elementwise = value.node().as<Elementwise>();
+  return elementwise != nullptr && elementwise->op == op;
+}
+
+bool is_relu(Value value) { return applies(value, Op::Max) && literal_of(value.operand(1)) == Number(0.0); }
+
 }  // namespace rabbet::ir

@@ -41,6 +41,11 @@ Value checked(Value condition, Value value, const Operand& fallback, std::string
 /// A bool tensor, with `condition` in terms of indices_of(shape).
 Value mask(Builder& builder, const Expr& condition, Shape shape);
 
+/// Whether the value is this operation on single elements, which a reduction with it is not.
+bool applies(Value value, Op op);
+/// Whether it is the maximum of a float tensor and 0.
+bool is_relu(Value value);
+
 template <class A, class B>
 concept TensorOperands = (std::same_as<A, Value> || std::same_as<B, Value>) &&
                          std::convertible_to<A, Operand> && std::convertible_to<B, Operand>;

@@ -19,8 +19,6 @@ constexpr std::int64_t max_reduced = 64;
 /// Sizes get multiplied, and the terms of a sum with them.
 constexpr std::size_t max_summands = 8;
 
-constexpr std::int64_t max_elements = 1 << 16;
-
 enum class Reading : std::uint8_t {
   Integers,   ///< Integer inputs become symbols.
   PinFloats,  ///< So do they, and a float input that is reached through rearrangements alone is pinned.
@@ -203,8 +201,6 @@ template <class T>
 std::optional<std::vector<T>> elements_of(Value value, Reading reading) {
   Assumptions& assumptions = value.assumptions();
   const std::int64_t count = assumptions.hint(product(value.shape()));
-  if (count > max_elements)
-    invalid_input("expected a short list, not a tensor of shape {}", assumptions.describe(value.shape()));
   for (const Expr& size : value.shape()) assumptions.pin(size);
   Evaluator evaluator(value.builder(), reading);
   std::vector<T> elements;

@@ -14,11 +14,6 @@
 namespace rabbet::jit {
 namespace {
 
-bool is_random(const graph::Node& node) {
-  return node.op_type.starts_with("Random") ||
-         contains(std::array{"Bernoulli", "Multinomial", "Dropout"}, node.op_type);
-}
-
 void refuse_unknown_operators(const graph::Model& model, std::span<const graph::Node* const> nodes,
                               const packages::Resolver& packages) {
   std::set<std::string> unknown;
@@ -56,7 +51,7 @@ GraphIndex::GraphIndex(graph::Model model, packages::Resolver packages)
   };
   for (const graph::Node* node : nodes) {
     nodes_[node->id] = node;
-    if (is_if(*node) || runs_on_host(*node) || is_random(*node) || packages_.serves(*node) ||
+    if (is_if(*node) || runs_on_host(*node) || ops::may_be_random(*node) || packages_.serves(*node) ||
         !std::ranges::all_of(node->inputs, is_constant))
       continue;
     for (const graph::ValueId output : node->outputs) {

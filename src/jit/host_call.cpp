@@ -11,12 +11,6 @@ const Tensor& HostCall::input(std::size_t position) const {
   return *given;
 }
 
-std::size_t checked_axis(std::int64_t axis, std::size_t rank) {
-  const auto count = static_cast<std::int64_t>(rank);
-  if (axis < -count || axis >= count) invalid_input("the axis {} is out of range for rank {}", axis, rank);
-  return axis < 0 ? axis + count : axis;
-}
-
 const Tensor& as_tensor(const Tensor& value) {
   if (!is_tensor(value.dtype)) invalid_input("expected a tensor, not {}", name_of(value.dtype));
   return value;  // NOLINT(bugprone-return-const-ref-from-parameter): it only passes through.

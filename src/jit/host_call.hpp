@@ -38,9 +38,6 @@ T attribute(const graph::Node& node, std::string_view name, std::optional<T> fal
   return std::get<T>(found->second);
 }
 
-/// A negative axis counts from the end.
-std::size_t checked_axis(std::int64_t axis, std::size_t rank);
-
 /// The value, once it is known to be neither a sequence nor an optional without a value.
 const Tensor& as_tensor(const Tensor& value);
 

@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "base/algorithm.hpp"
-#include "base/error.hpp"
+#include "base/checked.hpp"
 #include "base/tensor.hpp"
 
 namespace rabbet::jit {

@@ -1,9 +1,8 @@
 #include "jit/settings.hpp"
 
-#include <charconv>
-
 #include "base/environment.hpp"
 #include "base/error.hpp"
+#include "base/text.hpp"
 
 namespace rabbet::jit {
 namespace {
@@ -12,10 +11,9 @@ constexpr int max_threads = 1024;
 
 int choose_threads(int threads) {
   if (const auto text = threads == 0 ? environment("RABBET_NUM_THREADS") : std::nullopt) {
-    const char* end = text->data() + text->size();
-    const auto [stop, error] = std::from_chars(text->data(), end, threads);
-    if (error != std::errc() || stop != end)
-      invalid_input("RABBET_NUM_THREADS: expected a number, got '{}'", *text);
+    const auto number = parse_number<int>(*text);
+    if (!number) invalid_input("RABBET_NUM_THREADS: expected a number, got '{}'", *text);
+    threads = *number;
   }
   if (threads < 0 || threads > max_threads)
     invalid_input("expected at most {} threads, or 0 for all, got {}", max_threads, threads);

@@ -2,6 +2,7 @@
 
 #include "base/algorithm.hpp"
 #include "base/tensor.hpp"
+#include "graph/editing.hpp"
 #include "graph/rewrites.hpp"
 #include "jit/host_operators.hpp"
 #include "ops/registry.hpp"
@@ -47,15 +48,13 @@ graph::Node node_for(std::string_view name, const Attributes& attributes, std::i
 
 graph::Model model_of(graph::Node node, const std::vector<bool>& given, std::int64_t output_count) {
   graph::Model model{.label = "the call", .node_count = 1};
-  const auto add_value = [&](std::vector<graph::ValueId>& list, const std::string& name) {
-    model.values.push_back({{name}});
-    return list.emplace_back(static_cast<graph::ValueId>(model.values.size() - 1));
+  const auto add_to = [&](std::vector<graph::ValueId>& list, const std::string& name) {
+    return list.emplace_back(add_value(model, name));
   };
   for (const int i : count_to(given.size()))
-    node.inputs.push_back(given[i] ? add_value(model.main.inputs, fmt::format("input {}", i))
-                                   : graph::absent);
+    node.inputs.push_back(given[i] ? add_to(model.main.inputs, fmt::format("input {}", i)) : graph::absent);
   for (const int i : count_to(output_count))
-    node.outputs.push_back(add_value(model.main.outputs, fmt::format("output {}", i)));
+    node.outputs.push_back(add_to(model.main.outputs, fmt::format("output {}", i)));
   model.main.nodes.push_back(std::move(node));
   return model;
 }

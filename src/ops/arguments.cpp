@@ -1,6 +1,9 @@
 #include "ops/arguments.hpp"
 
+#include <utility>
+
 #include "ops/family.hpp"
+#include "ops/limits.hpp"
 
 namespace rabbet::ops {
 namespace {
@@ -11,16 +14,16 @@ bool guard_if_it_holds(Operation& op, const Expr& condition) {
 
 }  // namespace
 
-int checked_axis(std::int64_t axis, int rank) {
-  if (axis < -rank || axis >= rank) invalid_input("the axis {} is out of range for rank {}", axis, rank);
-  return static_cast<int>(axis < 0 ? axis + rank : axis);
-}
-
 Axes checked_axes(Operation& op, std::span<const Expr> axes, int rank) {
+  require_possible_rank(rank);
   Axes distinct;
   for (const Expr& axis : axes) intern(distinct, checked_axis(op.assumptions().pin(axis), rank));
   op.require(distinct.size() == axes.size(), "an axis is repeated in {}", axes);
   return distinct;
+}
+
+void require_few_axes(Value list, int more) {
+  require_possible_rank(more + (list ? list.assumptions().hint(product(list.shape())) : 0));
 }
 
 Axes axes_from(int first, int rank) {
@@ -68,6 +71,18 @@ Value checked_lengths(Value lengths, const Expr& limit) {
     invalid_input("expected integer lengths, not {}", name_of(lengths.dtype()));
   const Value wide = cast(lengths, DType::I64);
   return checked((wide >= 0) & (wide <= limit), wide, 0, "the length {0} is not between 0 and {1}", limit);
+}
+
+Shape starts_of_parts(Operation& op, const Shape& lengths, const Expr& size) {
+  Shape starts;
+  Expr end;
+  Expr fits = 1;
+  for (const Expr& length : lengths) {
+    fits = fits && length >= 0;
+    starts.push_back(std::exchange(end, end + length));
+  }
+  op.require(fits && eq(end, size), "cannot split an axis of size {} into parts of sizes {}", size, lengths);
+  return starts;
 }
 
 Value as_scalar(Value value) {

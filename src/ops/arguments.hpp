@@ -2,16 +2,18 @@
 
 // Checking what the user gave an operator, and bringing it into the form that the primitives take.
 
+#include "base/checked.hpp"
 #include "ops/operation.hpp"
 
 namespace rabbet::ops {
 
 using Axes = std::vector<int>;
 
-/// The user's axis, of which a negative one counts from the end.
-int checked_axis(std::int64_t axis, int rank);
-/// The same for a list, in which none may repeat. Each is pinned.
+/// As checked_axis, for a list in which none may repeat. Each is pinned.
 Axes checked_axes(Operation& op, std::span<const Expr> axes, int rank);
+/// Fails if a result would have too many axes: one for each element of the list, if that is there, and
+/// `more`.
+void require_few_axes(Value list, int more = 0);
 /// first, first + 1, ..., rank - 1.
 Axes axes_from(int first, int rank);
 
@@ -28,6 +30,8 @@ void require_same_dtype(Value a, Value b);
 /// The user's lengths as int64. One that is negative or above the limit fails the call.
 Value checked_lengths(Value lengths, const Expr& limit);
 
+/// Where each part of an axis starts. The user's lengths must make up its size.
+Shape starts_of_parts(Operation& op, const Shape& lengths, const Expr& size);
 /// A tensor of one element, without its axes.
 Value as_scalar(Value value);
 /// A vector with one element for each position on an axis of `like`, broadcast to the shape of `like`.

@@ -33,18 +33,25 @@ Value binary(Operation& op) {
   return apply(operation, op.input(first), op.input(1 - first));
 }
 
-template <Op operation>
-Value variadic(Operation& op) {
+/// In the arithmetic dtype.
+Value combine_inputs(Operation& op, Op operation) {
   const Values inputs = op.inputs();
   Value result = widened(inputs.front());
   for (const Value next : std::span(inputs).subspan(1)) {
     require_same_dtype(inputs.front(), next);
     result = apply(operation, result, widened(next));
   }
-  return cast(result, inputs.front().dtype());
+  return result;
 }
 
-Value lower_mean(Operation& op) { return variadic<Op::Add>(op) / op.inputs().size(); }
+template <Op operation>
+Value variadic(Operation& op) {
+  return cast(combine_inputs(op, operation), op.input(0).dtype());
+}
+
+Value lower_mean(Operation& op) {
+  return cast(combine_inputs(op, Op::Add) / op.inputs().size(), op.input(0).dtype());
+}
 
 Value lower_log(Operation& op) { return accurate_log(op.input(0)); }
 

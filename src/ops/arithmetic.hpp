@@ -15,7 +15,6 @@ inline ir::Value sqrt(ir::Value x) { return apply(ir::Op::Sqrt, x); }
 inline ir::Value exp(ir::Value x) { return apply(ir::Op::Exp, x); }
 inline ir::Value log(ir::Value x) { return apply(ir::Op::Log, x); }
 inline ir::Value tanh(ir::Value x) { return apply(ir::Op::Tanh, x); }
-inline ir::Value sin(ir::Value x) { return apply(ir::Op::Sin, x); }
 inline ir::Value cos(ir::Value x) { return apply(ir::Op::Cos, x); }
 inline ir::Value square(ir::Value x) { return x * x; }
 inline ir::Value is_nan(ir::Value x) { return ~equal(x, x); }

@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "ops/family.hpp"
-#include "ops/limits.hpp"
 #include "packages/collective.hpp"
 #include "rabbet/executor.h"
 
@@ -145,7 +144,7 @@ class Collective {
   std::optional<Shape> given_sizes() {
     const Value sizes = is_microsofts_ ? Value() : optional_input(1);
     if (!sizes) return std::nullopt;
-    return op_.sizes(with_shape(sizes, {std::ssize(group_)}, "the sizes"));
+    return op_.sizes(with_shape(sizes, {std::ssize(group_)}, "the sizes"), std::ssize(group_));
   }
 
   Parts cut(Value x, int axis, std::optional<Shape> sizes = std::nullopt) const {
@@ -236,8 +235,8 @@ class Collective {
   }
 
   Value receive() {
+    require_few_axes(input(0));
     const Shape shape = op_.sizes(with_rank(input(0), 1, "the shape"));
-    require_possible_rank(shape.size());
     return exchange({RABBET_RECEIVE, 0, other_end(), {}, shape}, {},
                     ir::CallArgument{op_.dtype("dtype").value_or(DType::F32), shape});
   }

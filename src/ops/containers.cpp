@@ -46,21 +46,14 @@ Value lower_sequence_at_of_split(Operation& op) {
   const Expr& size = x.size(axis);
   if (!keeps_axis) return take(x, axis, checked_position(op, size));
 
-  const Shape lengths = split ? op.integers(split) : Shape{1};
+  const Shape lengths = split ? op.integers(split, Operation::long_list) : Shape{1};
   if (!split || split.rank() == 0) {
     const Expr& each = lengths.front();
     op.require(each > 0, "expected parts of a positive size, not {}", each);
     const Expr first = checked_position(op, ceil_div(size, each)) * each;
     return slice(x, axis, first, usually_at_most(op, each, size - first));
   }
-  Shape starts{0};
-  Expr fits = 1;
-  for (const Expr& length : lengths) {
-    fits = fits && length >= 0;
-    starts.push_back(starts.back() + length);
-  }
-  op.require(fits && eq(starts.back(), size), "cannot split an axis of size {} into parts of sizes {}", size,
-             lengths);
+  const Shape starts = starts_of_parts(op, lengths, size);
   const std::int64_t position = op.assumptions().pin(checked_position(op, std::ssize(lengths)));
   return slice(x, axis, starts[position], lengths[position]);
 }

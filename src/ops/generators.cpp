@@ -21,6 +21,7 @@ Value lower_shape(Operation& op) {
 Value lower_size(Operation& op) { return op.builder().formula(product(op.input(0).shape())); }
 
 Value lower_constant_of_shape(Operation& op) {
+  require_few_axes(op.input(0));
   const Shape shape = op.sizes(op.input(0));
   const auto value = op.find<Tensor>("value");
   return broadcast_to(value ? as_scalar(op.builder().constant(*value)) : op.builder().literal(0, DType::F32),

@@ -3,16 +3,9 @@
 #include <utility>
 
 #include "ops/family.hpp"
-#include "ops/limits.hpp"
 
 namespace rabbet::ops {
 namespace {
-
-/// Fails before a long list of sizes or axes is read, which would take long.
-void require_few_axes(Operation& op, int more = 0) {
-  const Value list = op.optional_input(1);
-  require_possible_rank(more + (list ? op.assumptions().hint(product(list.shape())) : 0));
-}
 
 Value lower_identity(Operation& op) {
   const Value x = op.input_of_any_kind(0);
@@ -33,7 +26,7 @@ Expr remaining_size(Operation& op, const Shape& source, const Shape& others) {
 Value lower_reshape(Operation& op) {
   const Value x = op.input(0);
   const Shape source = op.assumptions().resolve(x.shape());
-  require_few_axes(op);
+  require_few_axes(op.optional_input(1));
   const auto target = op.list("shape", 5, 1);
   if (!target) invalid_model("the shape is missing");
   const bool zero_copies = !op.flag("allowzero");
@@ -79,7 +72,7 @@ Value lower_squeeze(Operation& op) {
 
 Value lower_unsqueeze(Operation& op) {
   const Value x = op.input(0);
-  require_few_axes(op, x.rank());
+  require_few_axes(op.optional_input(1), x.rank());
   const auto axes = op.list("axes", 13, 1);
   if (!axes) invalid_model("the axes are missing");
   return unsqueeze(x, checked_axes(op, *axes, x.rank() + std::ssize(*axes)));
@@ -100,7 +93,7 @@ Value lower_concat(Operation& op) {
 
 Value lower_expand(Operation& op) {
   const Value x = op.input(0);
-  require_few_axes(op);
+  require_few_axes(op.optional_input(1));
   return broadcast_to(x, ir::broadcast_shapes(op.assumptions(), x.shape(), op.sizes(op.input(1))));
 }
 

@@ -17,11 +17,21 @@ Value log_softmax(Value x, const Axes& axes) {
   return shifted - log_of_sum_of_powers(shifted, axes);
 }
 
+namespace {
+
+struct Normalized {
+  Value result;
+  Value mean;               ///< Left out if x was not centred.
+  Value inverse_deviation;  ///< What x was multiplied by.
+};
+
+/// x divided by the root of its mean square over the axes.
 Normalized rms_normalize(Value x, const Axes& axes, double epsilon) {
   const Value inverse_deviation = 1 / sqrt(mean(square(x), axes) + epsilon);
   return {.result = x * inverse_deviation, .inverse_deviation = inverse_deviation};
 }
 
+/// The same, after the mean is taken off.
 Normalized standardize(Value x, const Axes& axes, double epsilon) {
   const Value centre = mean(x, axes);
   Normalized normalized = rms_normalize(x - centre, axes, epsilon);
@@ -29,11 +39,10 @@ Normalized standardize(Value x, const Axes& axes, double epsilon) {
   return normalized;
 }
 
+/// x * scale + bias, which both broadcast to x. The bias may be left out.
 Value affine(Value x, Value scale, Value bias) {
   return plus_bias(x * broadcast_to(cast(scale, x.dtype()), x.shape()), bias);
 }
-
-namespace {
 
 double epsilon_of(Operation& op) { return op.real("epsilon", 1e-5F); }
 

@@ -91,10 +91,10 @@ std::optional<std::vector<Expr>> Operation::list(std::string_view name) {
 }
 
 std::optional<std::vector<Expr>> Operation::list(std::string_view name, std::int64_t since,
-                                                 std::size_t position) {
+                                                 std::size_t position, std::int64_t most) {
   if (opset() < since) return list(name);
   const Value value = optional_input(position);
-  return value ? std::optional(integers(value)) : std::nullopt;
+  return value ? std::optional(integers(value, most)) : std::nullopt;
 }
 
 void Operation::reject_the_rest() const {
@@ -112,7 +112,9 @@ void Operation::end_slice(int read, Values values) {
 }
 
 template <class Reader>
-auto Operation::read(Value value, Reader reader) {
+auto Operation::read(Value value, std::int64_t most, Reader reader) {
+  if (const std::int64_t count = assumptions().hint(product(value.shape())); count > most)
+    invalid_input("expected a list of at most {} numbers, not {}", most, count);
   const int number = reads_++;
   const auto carried = carried_.find(number);
   auto elements = reader(carried == carried_.end() ? value : carried->second.front());
@@ -121,16 +123,20 @@ auto Operation::read(Value value, Reader reader) {
   end_slice(number, {value});
 }
 
-std::vector<Expr> Operation::integers(Value value) { return read(value, ir::integers_of); }
-std::vector<double> Operation::floats(Value value) { return read(value, ir::floats_of); }
+std::vector<Expr> Operation::integers(Value value, std::int64_t most) {
+  return read(value, most, ir::integers_of);
+}
+std::vector<double> Operation::floats(Value value, std::int64_t most) {
+  return read(value, most, ir::floats_of);
+}
 
 Expr Operation::scalar(Value value) {
   require(eq(product(value.shape()), 1), "expected one number, not a tensor of shape {}", value.shape());
   return integers(value).front();
 }
 
-Shape Operation::sizes(Value value) {
-  Shape shape = integers(value);
+Shape Operation::sizes(Value value, std::int64_t most) {
+  Shape shape = integers(value, most);
   for (const Expr& size : shape) require(size >= 0 && size <= max_size, "{} is not a possible shape", shape);
   return shape;
 }

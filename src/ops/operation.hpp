@@ -25,6 +25,10 @@ struct NeedsRun {
 /// asks for, so that no other one is ever ignored.
 class Operation {
  public:
+  /// Most lists have a number or two for each axis. A longer one would take long to read, only to be refused.
+  static constexpr std::int64_t short_list = 2 * Dims::max_rank;
+  static constexpr std::int64_t long_list = 1 << 16;
+
   /// An input that is left out is a default-made Value.
   Operation(const graph::Node& node, ir::Builder& builder, Values inputs, Carried carried)
       : node_(node), builder_(builder), inputs_(std::move(inputs)), carried_(std::move(carried)) {}
@@ -78,19 +82,21 @@ class Operation {
   /// An attribute that holds integers.
   std::optional<std::vector<Expr>> list(std::string_view name);
   /// A list that is an attribute before the opset `since`, and from then on the input at `position`.
-  std::optional<std::vector<Expr>> list(std::string_view name, std::int64_t since, std::size_t position);
+  std::optional<std::vector<Expr>> list(std::string_view name, std::int64_t since, std::size_t position,
+                                        std::int64_t most = short_list);
 
   /// Fails if the node has an input or an attribute that the operator has not asked for.
   void reject_the_rest() const;
 
-  /// The elements of an integer or bool tensor, as symbolic integers. Ends the slice if it has to.
-  std::vector<Expr> integers(Value value);
+  /// The elements of an integer or bool tensor, as symbolic integers. Ends the slice if it has to, and fails
+  /// if there are more than `most`.
+  std::vector<Expr> integers(Value value, std::int64_t most = short_list);
   /// The same for a tensor that must have one element.
   Expr scalar(Value value);
   /// The same for elements that must be possible sizes.
-  Shape sizes(Value value);
+  Shape sizes(Value value, std::int64_t most = short_list);
   /// The elements of a float tensor. New values mean a new compile. Ends the slice if it has to.
-  std::vector<double> floats(Value value);
+  std::vector<double> floats(Value value, std::int64_t most = short_list);
   /// Ends the slice, and returns the values as inputs of the next one, which can be read without computing
   /// them again.
   Values after_run(const Values& values);
@@ -98,7 +104,7 @@ class Operation {
  private:
   const graph::Attribute* find_attribute(std::string_view name, std::size_t alternative);
   template <class Reader>
-  auto read(Value value, Reader reader);
+  auto read(Value value, std::int64_t most, Reader reader);
   [[noreturn]] void end_slice(int read, Values values);
 
   const graph::Node& node_;

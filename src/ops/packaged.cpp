@@ -18,10 +18,10 @@ namespace {
 using packages::Implementation;
 
 std::vector<Expr> needed_values(Operation& operation, Value input) {
-  if (!is_float(input.dtype())) return operation.integers(input);
+  if (!is_float(input.dtype())) return operation.integers(input, Operation::long_list);
   if (arithmetic_dtype(input.dtype()) != input.dtype())
     unsupported("needed values of {}", name_of(input.dtype()));
-  return map_to_vector(operation.floats(input),
+  return map_to_vector(operation.floats(input, Operation::long_list),
                        [](double value) { return Expr(std::bit_cast<std::int64_t>(value)); });
 }
 

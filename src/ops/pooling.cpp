@@ -73,17 +73,12 @@ Value to_column_major(Value offsets, const Shape& shape) {
   return offsets * product(part_of(shape, 2)) + result;
 }
 
-bool is_rectified(Value x) {
-  const auto* elementwise = x.node().as<ir::Elementwise>();
-  return elementwise != nullptr && elementwise->op == Op::Max && literal_of(x.operand(1)) == ir::Number(0.0);
-}
-
 Values lower_max_pool(Operation& op) {
   const Value x = op.input(0);
   const Pooling pooling(op, x);
   const bool column_major = op.flag("storage_order");
   // A border of zeros may be one that a convolution beside it needs too.
-  const bool takes_zeros = is_rectified(x) && !op.wants_output(1) && pooling.has_no_empty_window();
+  const bool takes_zeros = is_relu(x) && !op.wants_output(1) && pooling.has_no_empty_window();
   const Value taps = pooling.taps(x, takes_zeros ? 0 : ir::lowest(x.dtype()));
   const Value y = reduce(Op::Max, taps, pooling.tap_axes());
   if (!op.wants_output(1)) return {y};

@@ -11,12 +11,15 @@ namespace rabbet::ops {
 namespace {
 
 /// Nodes with one seed draw the same numbers, and all others independent ones.
-Value draw_bits(Operation& op, const Shape& shape, std::optional<float> seed) {
-  const std::int64_t stream = seed ? -1 - std::int64_t{std::bit_cast<std::uint32_t>(*seed)} : op.node().id;
+Value draw_bits(Operation& op, const Shape& shape, std::optional<std::int64_t> seed) {
+  const std::int64_t stream = seed ? *seed | INT64_MIN : op.node().id;  // No id is negative.
   return ir::random_bits(op.builder(), shape, stream);
 }
 
-Value draw_bits(Operation& op, const Shape& shape) { return draw_bits(op, shape, op.find<float>("seed")); }
+Value draw_bits(Operation& op, const Shape& shape) {
+  const auto seed = op.find<float>("seed");
+  return draw_bits(op, shape, seed ? std::optional(std::bit_cast<std::uint32_t>(*seed)) : std::nullopt);
+}
 
 /// From 0 to below 1, made of as many of the highest bits as float32 or float64 holds.
 Value fraction_of(Value bits, DType dtype) {

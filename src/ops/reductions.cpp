@@ -29,11 +29,6 @@ Value log_of_sum_of_powers(Value shifted, const Axes& axes) {
 
 namespace {
 
-bool applies(Value value, Op op) {
-  const auto* elementwise = value.node().as<ir::Elementwise>();
-  return elementwise != nullptr && elementwise->op == op;
-}
-
 Value before_views_and_casts(Value value) {
   while (value.node().is<ir::View>() || applies(value, Op::Cast)) value = value.operand(0);
   return value;

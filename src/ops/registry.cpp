@@ -56,6 +56,10 @@ const Operator* find_operator(const graph::Node& node) {
 
 bool is_supported(const graph::Node& node) { return find_operator(node) != nullptr; }
 
+bool may_be_random(const graph::Node& node) {
+  return node.domain.empty() && std::ranges::count(random_operators(), node.op_type, &Operator::name) > 0;
+}
+
 bool needs_string_overload(Operation& operation) {
   if (!packages::string_overload_of(operation.node())) return false;
   const auto holds_strings = [](Value input) { return input.dtype() == DType::String; };

@@ -11,6 +11,9 @@ inline constexpr std::int64_t newest_opset = 29;
 /// most operators on sequences are the host's.
 bool is_supported(const graph::Node& node);
 
+/// Whether the operator's results may differ from call to call. A Dropout's do only if it trains.
+bool may_be_random(const graph::Node& node);
+
 /// Whether a generated operator meets strings that it cannot just move. The built-in package has a second one
 /// for those.
 bool needs_string_overload(Operation& operation);

@@ -65,17 +65,11 @@ Values lower_split(Operation& op) {
   const int axis = checked_axis(op.integer("axis", 0), x.rank());
   const auto count = std::ssize(op.node().outputs);
   op.require(count > 0, "expected one or more outputs");
-  Shape lengths = op.list("split", 13, 1).value_or(Shape());
+  Shape lengths = op.list("split", 13, 1, std::max(count, Operation::short_list)).value_or(Shape());
   if (lengths.empty()) lengths = even_split(op, x.size(axis), count);
 
-  Expr fits = std::ssize(lengths) == count;
-  std::vector<Expr> starts{0};
-  for (const Expr& length : lengths) {
-    fits = fits && length >= 0;
-    starts.push_back(starts.back() + length);
-  }
-  op.require(fits && eq(starts.back(), x.size(axis)),
-             "cannot split an axis of size {} into {} parts of sizes {}", x.size(axis), count, lengths);
+  op.require(std::ssize(lengths) == count, "cannot split into {} parts of sizes {}", count, lengths);
+  const Shape starts = starts_of_parts(op, lengths, x.size(axis));
   return map_to_vector(count_to(count), [&](int i) { return slice(x, axis, starts[i], lengths[i]); });
 }
 

@@ -14,9 +14,8 @@ constexpr std::string_view mpi = "mpi";
 
 [[noreturn]] void lacks_mpi_executor(std::string_view what) {
   unsupported(
-      "{}, because this Rabbet was built without its MPI executor. Install Open MPI with its headers (on "
-      "Debian "
-      "and Ubuntu, openmpi-bin and libopenmpi-dev), and build Rabbet again",
+      "{}, because this Rabbet was built without its MPI executor. Install Open MPI with its headers "
+      "(on Debian and Ubuntu, openmpi-bin and libopenmpi-dev), and build Rabbet again",
       what);
 }
 

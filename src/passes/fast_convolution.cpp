@@ -292,17 +292,13 @@ class Convolution {
 }  // namespace
 
 Program use_fast_convolutions(const Program& program, Assumptions& assumptions) {
-  const std::vector<bool> constant = find_constants(program);
+  const std::vector<bool> has_weights = find_products_with_weights(program);
   const std::vector<int> original_users = count_users(program);
   std::vector<int> users;
   return rewrite(program, assumptions, [&](Value value, NodeId original) {
     users.resize(value.builder().node_count());
     users[value.id()] = original_users[original];
-    const Node& node = program[original];
-    if (!node.is<Contract>() || !value.node().is<Contract>() || constant[original] ||
-        !constant[node.operands[1]])
-      return value;
-    if (value.dtype() != DType::F32 || value.operand(0).dtype() != DType::F32) return value;
+    if (!has_weights[original] || !is_float32_product(value)) return value;
     Convolution convolution(value, users);
     return convolution.is_worth_it() ? convolution.rewrite() : value;
   });

@@ -89,7 +89,7 @@ std::optional<Coded> decode(Value value, DType codes, int depth = 0) {
     if (!bytes || is_byte(value.dtype()) || !fits(value.operand(1), bytes.dtype())) return std::nullopt;
     return recode(bytes, value.operand(1), codes);
   }
-  if (value.dtype() != DType::F32 || !value.node().is<Elementwise>()) return std::nullopt;
+  if (value.dtype() != DType::F32) return std::nullopt;
   if (applies(value, Op::Cast) && value.operand(0).dtype() == DType::I32)
     return decode(value.operand(0), codes, depth + 1);
   auto steps = applies(value, Op::Mul) ? decode(value.operand(0), codes, depth + 1) : std::nullopt;

@@ -9,16 +9,19 @@ namespace {
 
 using namespace ir;
 
+/// Whether the second operand is this reduction of the first.
+bool takes_own_reduction(Value value, Op op) {
+  const Value second = beneath_views(value.operand(1));
+  const auto* reduce = second.node().as<Reduce>();
+  return reduce != nullptr && reduce->op == op && second.operand(0).id() == value.operand(0).id();
+}
+
 /// Its terms are at most 1, so the sum of products cannot overflow for want of the division.
 bool is_softmax(Value value) {
   if (!applies(value, Op::Div) || !applies(value.operand(0), Op::Exp)) return false;
   const Value shifted = value.operand(0).operand(0);
-  if (!applies(shifted, Op::Sub)) return false;
-  const Value most = beneath_views(shifted.operand(1));
-  const Value sum = beneath_views(value.operand(1));
-  return most.node().is<Reduce>() && applies(most, Op::Max) &&
-         most.operand(0).id() == shifted.operand(0).id() && sum.node().is<Reduce>() &&
-         applies(sum, Op::Add) && sum.operand(0).id() == value.operand(0).id();
+  return applies(shifted, Op::Sub) && takes_own_reduction(shifted, Op::Max) &&
+         takes_own_reduction(value, Op::Add);
 }
 
 }  // namespace

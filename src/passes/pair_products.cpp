@@ -7,7 +7,6 @@
 
 #include "base/algorithm.hpp"
 #include "base/checked.hpp"
-#include "ir/analysis.hpp"
 #include "ir/elementwise.hpp"
 #include "ir/views.hpp"
 #include "passes/rewrite.hpp"
@@ -201,13 +200,9 @@ Program pair_products(const Program& program, Assumptions& assumptions) {
     weights += node.is<Constant>() ? node.as<Constant>()->tensor.element_count() : 0;
   if (weights < min_weights) return program;
 
-  const std::vector<bool> constant = find_constants(program);
+  const std::vector<bool> has_weights = find_products_with_weights(program);
   return rewrite(program, assumptions, [&](Value value, NodeId original) {
-    const Node& node = program[original];
-    if (!node.is<Contract>() || !value.node().is<Contract>() || constant[original] ||
-        !constant[node.operands[1]])
-      return value;
-    if (value.dtype() != DType::F32 || value.operand(0).dtype() != DType::F32) return value;
+    if (!has_weights[original] || !is_float32_product(value)) return value;
     // The transforms of a fast convolution would amplify the error.
     if (value.operand(0).node().is<Stack>()) return value;
     const Product product(value);

@@ -1,6 +1,7 @@
 #include "passes/rewrite.hpp"
 
 #include "base/algorithm.hpp"
+#include "ir/analysis.hpp"
 #include "ir/number.hpp"
 #include "ir/views.hpp"
 #include "shape/analysis.hpp"
@@ -8,12 +9,6 @@
 namespace rabbet::passes {
 
 using namespace ir;
-
-namespace {
-
-bool is_zero(Value value) { return literal_of(value) == convert(0, value.dtype()); }
-
-}  // namespace
 
 Program rewrite(const Program& program, Assumptions& assumptions, const Rule& rule) {
   Builder builder(assumptions);
@@ -39,11 +34,7 @@ Factor beneath_views(Factor factor) {
 
 Value beneath_views(Value value) { return beneath_views({value, indices_of(value.shape())}).tensor; }
 
-bool applies(Value value, Op op) {
-  const auto* elementwise = value.node().as<Elementwise>();
-  const auto* reduce = value.node().as<Reduce>();
-  return (elementwise != nullptr && elementwise->op == op) || (reduce != nullptr && reduce->op == op);
-}
+bool is_zero(Value value) { return literal_of(value) == convert(0, value.dtype()); }
 
 bool is_finite(const Tensor& tensor) {
   // Adding 1 to the highest exponent carries into the sign.
@@ -51,6 +42,17 @@ bool is_finite(const Tensor& tensor) {
   const std::int64_t count = tensor.element_count();
   for (std::int64_t i = 0; i < count; ++i) carries |= (bits_at(tensor, i) & 0x7f800000) + 0x800000;
   return carries >> 31 == 0;
+}
+
+std::vector<bool> find_products_with_weights(const Program& program) {
+  const std::vector<bool> constant = find_constants(program);
+  return map_to_vector(count_to(constant.size()), [&](NodeId id) {
+    return program[id].is<Contract>() && !constant[id] && constant[program[id].operands[1]];
+  });
+}
+
+bool is_float32_product(Value value) {
+  return value.node().is<Contract>() && value.dtype() == DType::F32 && value.operand(0).dtype() == DType::F32;
 }
 
 bool is_summed(std::span<const Expr> index, Value product) {

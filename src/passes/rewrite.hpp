@@ -21,7 +21,8 @@ ir::Program rewrite(const ir::Program& program, Assumptions& assumptions, const 
 ir::Factor beneath_views(ir::Factor factor);
 ir::Value beneath_views(ir::Value value);
 
-bool applies(ir::Value value, ir::Op op);
+/// Whether it is a literal 0, of any dtype.
+bool is_zero(ir::Value value);
 
 /// The bits of an element of a dense float32 tensor, which may lie anywhere in the model's file.
 inline std::uint32_t bits_at(const Tensor& tensor, std::int64_t offset) {
@@ -32,9 +33,10 @@ inline std::uint32_t bits_at(const Tensor& tensor, std::int64_t offset) {
 /// Of a dense float32 tensor.
 bool is_finite(const Tensor& tensor);
 
-inline bool uses(std::span<const Expr> index, int id) {
-  return std::ranges::any_of(index, [&](const Expr& expr) { return expr.depends_on(id); });
-}
+/// For each node, whether it is a contraction of a tensor that varies with, on its right, a constant.
+std::vector<bool> find_products_with_weights(const ir::Program& program);
+/// Whether it is a contraction whose left factor and whose sums are float32.
+bool is_float32_product(ir::Value value);
 
 /// Whether the index moves with any of the axes that a contraction sums over.
 bool is_summed(std::span<const Expr> index, ir::Value product);

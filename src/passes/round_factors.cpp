@@ -1,6 +1,5 @@
 #include "passes/round_factors.hpp"
 
-#include "ir/analysis.hpp"
 #include "ir/elementwise.hpp"
 #include "ir/views.hpp"
 #include "passes/rewrite.hpp"
@@ -26,17 +25,13 @@ Value rounded(Value value, int depth = 0) {
 }  // namespace
 
 Program round_factors(const Program& program, Assumptions& assumptions, const Platform& platform) {
-  const std::vector<bool> constant = find_constants(program);
+  const std::vector<bool> has_weights = find_products_with_weights(program);
   return rewrite(program, assumptions, [&](Value value, NodeId original) {
+    if (!has_weights[original] || !is_float32_product(value)) return value;
     const auto* product = value.node().as<Contract>();
-    if (product == nullptr || !program[original].is<Contract>() || constant[original] ||
-        !constant[program[original].operands[1]])
-      return value;
     const Value left = value.operand(0);
     // The transforms of a fast convolution would amplify the error.
-    if (left.dtype() != DType::F32 || left.node().is<Stack>() ||
-        columns_of(value).constant().value_or(0) < min_columns)
-      return value;
+    if (left.node().is<Stack>() || columns_of(value).constant().value_or(0) < min_columns) return value;
     return contract({platform.has_bf16_dots ? rounded(left) : left, product->left},
                     {rounded(value.operand(1)), product->right}, value.shape(), product->extents,
                     value.dtype());

@@ -32,7 +32,7 @@ Value one_plus_erf(Value x, double factor) {
 
 /// Of two operands, the one that is not a literal, and the other's value.
 std::optional<std::pair<Value, double>> with_number(Value value, Op op) {
-  if (!applies(value, op) || !value.node().is<Elementwise>()) return std::nullopt;
+  if (!applies(value, op)) return std::nullopt;
   for (const int side : {1, 0}) {
     if (const auto number = literal_of(value.operand(side)); number && (side == 1 || op != Op::Div))
       return std::pair(value.operand(1 - side), std::get<double>(*number));

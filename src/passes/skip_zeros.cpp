@@ -15,14 +15,13 @@ using namespace ir;
 constexpr std::int64_t min_columns = 64;
 
 /// Only a guess, since the tile tests each element. So a short search will do.
-bool is_rectified(Value value, int steps_left = 8) {
+bool likely_has_zeros(Value value, int steps_left = 8) {
   const Node& node = value.node();
-  if (literal_of(value) == Number(0.0)) return true;
+  if (is_zero(value)) return true;
   if (steps_left == 0) return false;
-  const auto holds_for = [&](NodeId id) { return is_rectified({value.builder(), id}, steps_left - 1); };
+  const auto holds_for = [&](NodeId id) { return likely_has_zeros({value.builder(), id}, steps_left - 1); };
   if (node.is<View, Concat>()) return std::ranges::all_of(node.operands, holds_for);
-  if (!node.is<Elementwise>()) return false;
-  if (applies(value, Op::Max)) return literal_of(value.operand(1)) == Number(0.0);
+  if (is_relu(value)) return true;
   // A mask or a scale keeps the zeros. A gate, such as that of HardSwish, has few.
   const bool is_scaled = applies(value, Op::Mul) && !value.operand(0).node().is<View>() &&
                          value.operand(1).node().is<View, Literal>();
@@ -32,8 +31,7 @@ bool is_rectified(Value value, int steps_left = 8) {
 /// Beneath the views and the exact narrowing that the earlier passes may have left.
 bool is_finite_weight(Value value) {
   value = beneath_views(value);
-  if (value.node().is<Elementwise>() && applies(value, Op::Cast) && value.dtype() == DType::BF16)
-    value = value.operand(0);
+  if (applies(value, Op::Cast) && value.dtype() == DType::BF16) value = value.operand(0);
   const auto* constant = value.node().as<Constant>();
   return constant != nullptr && value.dtype() == DType::F32 && is_finite(constant->tensor);
 }
@@ -41,15 +39,13 @@ bool is_finite_weight(Value value) {
 }  // namespace
 
 bool may_skip_zeros(Value product) {
-  const auto* contract = product.node().as<Contract>();
-  if (contract == nullptr || product.dtype() != DType::F32 || product.operand(0).dtype() != DType::F32)
-    return false;
+  if (!is_float32_product(product)) return false;
   const auto has_whole_steps = [](const Expr& extent) {
     return exact_quotient(extent, 32) || exact_quotient(extent, 48);
   };
   return columns_of(product).constant().value_or(0) >= min_columns &&
-         std::ranges::any_of(contract->extents, has_whole_steps) && is_rectified(product.operand(0)) &&
-         is_finite_weight(product.operand(1));
+         std::ranges::any_of(product.node().as<Contract>()->extents, has_whole_steps) &&
+         likely_has_zeros(product.operand(0)) && is_finite_weight(product.operand(1));
 }
 
 Program skip_zeros(const Program& program, Assumptions& assumptions) {

@@ -1,5 +1,6 @@
 #include "passes/view_of_origin.hpp"
 
+#include "base/dtype.hpp"
 #include "ir/elementwise.hpp"
 #include "ir/views.hpp"
 #include "passes/rewrite.hpp"
@@ -8,8 +9,6 @@ namespace rabbet::passes {
 namespace {
 
 using namespace ir;
-
-bool is_zero(Value value) { return literal_of(value) == Number(0.0); }
 
 /// Then the border is what brings the channels innermost.
 bool is_input(Value value) {
@@ -20,11 +19,10 @@ bool is_input(Value value) {
 
 /// Whether the value is where(x < 0, x * slope, x).
 bool leaks(Value value) {
-  if (!applies(value, Op::Select)) return false;
+  if (!applies(value, Op::Select) || !is_float(value.dtype())) return false;
   const auto is_of_x = [&](int position, Op op) {
     const Value part = value.operand(position);
-    return part.node().is<Elementwise>() && applies(part, op) &&
-           part.operand(0).id() == value.operand(2).id() && literal_of(part.operand(1));
+    return applies(part, op) && part.operand(0).id() == value.operand(2).id() && literal_of(part.operand(1));
   };
   return is_of_x(0, Op::Less) && is_zero(value.operand(0).operand(1)) && is_of_x(1, Op::Mul);
 }
@@ -40,8 +38,7 @@ Value view_of_origin(Value source, const Shape& shape, std::vector<Expr> index, 
     return view_of_origin(*inside, shape, index,
                           valid && index[axis] >= 0 && index[axis] < inside->size(axis), users);
   }
-  if (source.node().is<Elementwise>() && applies(source, Op::Max) && is_zero(source.operand(1)) &&
-      users[source.operand(0).id()] > 1)
+  if (is_relu(source) && users[source.operand(0).id()] > 1)
     return maximum(view(source.operand(0), shape, index, valid), 0);
   if (leaks(source) && users[source.operand(2).id()] > 3) {
     const Value x = view(source.operand(2), shape, index, valid);

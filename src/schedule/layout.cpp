@@ -13,10 +13,6 @@ using namespace ir;
 /// Nothing, where any layout is as good.
 using Preference = std::optional<Layout>;
 
-bool uses(const std::vector<Expr>& index, int axis) {
-  return std::ranges::any_of(index, [&](const Expr& expr) { return expr.depends_on(axis); });
-}
-
 /// Orders the result's axes as those of the source that they move along.
 Preference follow(const Shape& shape, const std::vector<Expr>& index, const Layout& source) {
   std::vector<std::pair<int, double>> keys(shape.size(), {-1, 0});

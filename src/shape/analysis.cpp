@@ -53,6 +53,10 @@ std::optional<Line> linear_in(const Expr& expr, const Atom& atom) {
   return line;
 }
 
+bool uses(std::span<const Expr> position, int index_id) {
+  return std::ranges::any_of(position, [&](const Expr& expr) { return expr.depends_on(index_id); });
+}
+
 std::optional<Expr> stride_along(const Expr& expr, int index_id) {
   const auto uses_index = [&](const AtomRef& atom) { return contains(atom->indices, index_id); };
   Expr stride;

@@ -17,6 +17,9 @@ struct Line {
 /// The expression as a line in `atom`, if no monomial has it twice. Other atoms may still hold it.
 std::optional<Line> linear_in(const Expr& expr, const Atom& atom);
 
+/// Whether any part of a position depends on the index.
+bool uses(std::span<const Expr> position, int index_id);
+
 /// How much the expression grows with each step of an index, if that is the same at every step.
 std::optional<Expr> stride_along(const Expr& expr, int index_id);
 

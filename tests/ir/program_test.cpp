@@ -43,6 +43,13 @@ TEST_F(Building, EqualNodesAreSharedAndLiteralsFold) {
   EXPECT_EQ(literal_of(builder.literal(6, DType::I32) * 7), Number(42));
 }
 
+TEST_F(Building, AReductionIsNotTakenForItsOperation) {
+  EXPECT_TRUE(applies(x * x, Op::Mul));
+  EXPECT_FALSE(applies(reduce(Op::Mul, x, {1}), Op::Mul));
+  EXPECT_TRUE(is_relu(maximum(x, 0)));
+  EXPECT_FALSE(is_relu(reduce(Op::Max, x, {1})));
+}
+
 TEST(Numbers, ZeroFillsATensorOfAnyDtype) {
   for (const DType dtype : all_dtypes())
     EXPECT_EQ(convert(0.0, dtype), is_float(dtype) ? Number(0.0) : Number(0)) << name_of(dtype);
