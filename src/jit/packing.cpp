@@ -97,11 +97,12 @@ void Packing::run_setup(const GraphIndex& graph, std::span<void* const> kernels,
     for (const runtime::Operand& operand : setup_.operands_of(chain.calls.front()))
       last_user[operand.index] = &chain;
   }
+  const std::unordered_set<Digest> missing(missing_.begin(), missing_.end());
   std::vector<void*> addresses(setup_.weights.size());
   for (const int i : count_to(addresses.size())) {
     const Digest& key = setup_.weights[i];
     addresses[i] =
-        contains(missing_, key) ? const_cast<std::byte*>(weights_[key].data()) : buffers_[key]->source.data;
+        missing.contains(key) ? const_cast<std::byte*>(weights_[key].data()) : buffers_[key]->source.data;
   }
 
   std::vector<std::shared_ptr<std::byte>> intermediates(addresses.size());

@@ -248,11 +248,19 @@ class Lowering {
 
   /// Moves the stages of each sequential loop down to its last one, past what does not depend on the step.
   void gather_loop_bodies() {
-    auto& stages = plan_.stages;
-    for (auto end = stages.end(); end != stages.begin();) {
-      const auto step = (end - 1)->step;
-      const auto outside = [&](const Stage& stage) { return !stage.step || stage.step->id != step->id; };
-      end = step ? std::stable_partition(stages.begin(), end, outside) : end - 1;
+    std::unordered_map<int, std::size_t> stages_left;
+    for (const Stage& stage : plan_.stages) {
+      if (stage.step) ++stages_left[stage.step->id];
+    }
+    std::unordered_map<int, std::vector<Stage>> bodies;
+    for (Stage& stage : std::exchange(plan_.stages, {})) {
+      if (!stage.step) {
+        plan_.stages.push_back(std::move(stage));
+        continue;
+      }
+      const int loop = stage.step->id;
+      bodies[loop].push_back(std::move(stage));
+      if (--stages_left[loop] == 0) std::ranges::move(bodies[loop], std::back_inserter(plan_.stages));
     }
   }
 

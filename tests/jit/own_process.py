@@ -6,9 +6,16 @@ import signal
 from pathlib import Path
 
 
+def _name_of(task):
+    try:
+        return (task / "comm").read_text()
+    except (FileNotFoundError, ProcessLookupError):  # The thread has just ended.
+        return None
+
+
 def helpers():
     """The team's threads, as their folders in /proc."""
-    return [task for task in Path("/proc/self/task").iterdir() if (task / "comm").read_text() == "rabbet\n"]
+    return [task for task in Path("/proc/self/task").iterdir() if _name_of(task) == "rabbet\n"]
 
 
 def _mapped_and_resident_bytes():
