@@ -1,6 +1,7 @@
 #include "runtime/team.hpp"
 
 #include <pthread.h>
+#include <sched.h>
 
 #include <algorithm>
 #include <cfenv>
@@ -19,6 +20,17 @@ struct Helper {
   std::atomic<bool> is_invited = false;  ///< Whoever clears it decides whether the helper takes part.
 };
 
+/// The system often starts or wakes a thread on the CPU of the one that asked for it, and takes 10 ms to part
+/// them. This moves it off that CPU, and leaves it free to go anywhere again.
+void move_off(pthread_t thread, int cpu) {
+  cpu_set_t allowed;
+  if (pthread_getaffinity_np(thread, sizeof allowed, &allowed) != 0) return;
+  cpu_set_t others = allowed;
+  CPU_CLR(cpu, &others);
+  if (pthread_setaffinity_np(thread, sizeof others, &others) == 0)
+    pthread_setaffinity_np(thread, sizeof allowed, &allowed);
+}
+
 class Team {
  public:
   /// Threads do not survive a fork, so the child starts a new team. None is ever destroyed: its threads may
@@ -33,6 +45,7 @@ class Team {
 
   bool run(int threads, const std::function<void(int)>& work) {
     if (busy_.exchange(true, std::memory_order_acquire)) return false;
+    callers_cpu_ = sched_getcpu();
     const bool is_staffed = grow_to(threads);
     if (is_staffed) {
       work_ = &work;
@@ -55,7 +68,9 @@ class Team {
     while (std::ssize(helpers_) < threads - 1) {
       Helper& helper = helpers_.emplace_back();
       try {
-        std::thread(&Team::serve, this, std::ref(helper), static_cast<int>(helpers_.size())).detach();
+        std::thread thread(&Team::serve, this, std::ref(helper), static_cast<int>(helpers_.size()));
+        move_off(thread.native_handle(), callers_cpu_);
+        thread.detach();
       } catch (const std::system_error&) {
         helpers_.pop_back();
         return false;
@@ -70,6 +85,7 @@ class Team {
       helper.start.wait_until(seen + 1);
       seen = helper.start.read();
       if (!helper.is_invited.exchange(false)) continue;
+      if (sched_getcpu() == callers_cpu_) move_off(pthread_self(), callers_cpu_);
       fesetmode(&float_mode_);
       (*work_)(thread);
       left_.raise();
@@ -81,6 +97,7 @@ class Team {
   const std::function<void(int)>* work_ = nullptr;
   /// The caller's. Were it alone to flush denormals, results would depend on who computed what.
   femode_t float_mode_{};
+  int callers_cpu_ = 0;
   Signal left_;
 };
 
