@@ -7,3 +7,6 @@ import sys
 # process, but it falls back on a stub when its telemetry package cannot be imported.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
+
+# NumPy's threads spin for a while after its import, and would take a core from a starting engine.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
