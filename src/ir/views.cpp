@@ -117,6 +117,12 @@ Value concat(std::span<const Value> parts, int axis) {
   return first.builder().add(Concat{axis}, operands, first.dtype(), shape);
 }
 
+Value stack(std::span<const Value> parts) {
+  Shape shape = parts.front().shape();
+  shape.emplace_back(std::ssize(parts));
+  return parts.front().builder().add(Stack{}, {parts.begin(), parts.end()}, parts.front().dtype(), shape);
+}
+
 Value stored(Value source) {
   return source.builder().add(Concat{}, {source}, source.dtype(), source.shape());
 }

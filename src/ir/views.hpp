@@ -33,6 +33,9 @@ std::vector<Expr> broadcast_index(Assumptions& assumptions, const Shape& shape, 
 /// Requires that the dtypes, and the shapes off the axis, agree.
 Value concat(std::span<const Value> parts, int axis);
 
+/// With a new last axis that picks a part. See Stack.
+Value stack(std::span<const Value> parts);
+
 /// The same elements, in a buffer of their own. So the loops that compute them, and those that read them, can
 /// each run along the axis that suits them.
 Value stored(Value source);

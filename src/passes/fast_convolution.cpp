@@ -1,7 +1,7 @@
 #include "passes/fast_convolution.hpp"
 
 #include "base/algorithm.hpp"
-#include "ir/analysis.hpp"
+
 #include "ir/elementwise.hpp"
 #include "ir/views.hpp"
 #include "passes/rewrite.hpp"
@@ -60,7 +60,7 @@ std::optional<Window> window_along(const Contract& product, int rank, int source
                         count_uses(product.right, output) == 0 && count_uses(product.right, tap) == 1;
   if (!is_plain || dilation < 1 || weight_axis == product.right.end() || !length.constant())
     return std::nullopt;
-  if (!Interval{3, 4 * max_taps_per_group}.contains(length.constant_term())) return std::nullopt;
+  if (!Interval{2, 4 * max_taps_per_group}.contains(length.constant_term())) return std::nullopt;
   const auto taps = static_cast<int>(length.constant_term());
   const int groups = (taps + max_taps_per_group - 1) / max_taps_per_group;
   return Window{source_axis, static_cast<int>(weight_axis - product.right.begin()),
@@ -84,12 +84,6 @@ std::vector<Value> along_last_axis(const std::vector<Value>& grid, std::size_t l
   return result;
 }
 
-Value stack(const std::vector<Value>& parts) {
-  Shape shape = parts.front().shape();
-  shape.emplace_back(std::ssize(parts));
-  return parts.front().builder().add(Stack{}, parts, parts.front().dtype(), shape);
-}
-
 class Convolution {
  public:
   Convolution(Value value, const std::vector<int>& users)
@@ -104,9 +98,10 @@ class Convolution {
   }
 
   bool is_worth_it() {
-    const auto is_short = [](const Window& window) { return window.taps == 3; };
-    if (windows_.empty() || windows_.size() > 2 ||
-        (windows_.size() == 2 && !std::ranges::all_of(windows_, is_short)))
+    const auto is_short = [](const Window& window) { return window.taps <= 3; };
+    // Two taps along one axis alone save too little.
+    if (windows_.size() == 1 ? windows_[0].taps == 2
+                             : windows_.size() != 2 || !std::ranges::all_of(windows_, is_short))
       return false;
     Expr channels_in = product(product_.extents);
     Expr outputs = 1;
@@ -124,7 +119,7 @@ class Convolution {
 
   Value rewrite() {
     if (windows_.size() == 2 && product(weights_.shape()).constant_term() > max_quadrupled_weight) {
-      for (Window& window : windows_) window.method = ToomCook(2, 3);
+      for (Window& window : windows_) window.method = ToomCook(5 - window.taps, window.taps);
     }
     return untile(multiply());
   }
@@ -293,15 +288,12 @@ class Convolution {
 
 Program use_fast_convolutions(const Program& program, Assumptions& assumptions) {
   const std::vector<bool> has_weights = find_products_with_weights(program);
-  const std::vector<int> original_users = count_users(program);
-  std::vector<int> users;
-  return rewrite(program, assumptions, [&](Value value, NodeId original) {
-    users.resize(value.builder().node_count());
-    users[value.id()] = original_users[original];
-    if (!has_weights[original] || !is_float32_product(value)) return value;
-    Convolution convolution(value, users);
-    return convolution.is_worth_it() ? convolution.rewrite() : value;
-  });
+  return rewrite_knowing_users(program, assumptions,
+                               [&](Value value, NodeId original, const std::vector<int>& users) {
+                                 if (!has_weights[original] || !is_float32_product(value)) return value;
+                                 Convolution convolution(value, users);
+                                 return convolution.is_worth_it() ? convolution.rewrite() : value;
+                               });
 }
 
 }  // namespace rabbet::passes

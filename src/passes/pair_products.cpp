@@ -64,26 +64,25 @@ bool is_dense(const Tensor& weights) {
   return telling >= 16 && 4 * even >= 3 * telling;
 }
 
-/// The power of two nearest to the root mean square along the axes, or 0. No square overflows in float64.
-Value level_of(Value x, const std::vector<int>& axes) {
-  const Value wide = cast(x, DType::F64);
-  const auto count = product(map_to_vector(axes, [&](int axis) { return x.size(axis); })).constant_term();
-  const Value square =
-      reduce(Op::Add, wide * wide, axes, /*keep_axes=*/true) * (2 / static_cast<double>(count));
-  const Value exponent = cast(bitcast(square, DType::U64) >> 52, DType::I32);
-  const Value of_root = minimum(maximum(((exponent - 1023) >> 1) + 127, minimum(exponent, 1)), 253);
-  return bitcast(of_root << 23, DType::F32);
+/// The power of two nearest to a root of the second or fourth degree, or 0. The power is a float64, in which
+/// it cannot overflow.
+Value level_of(Value power, int degree) {
+  const Value exponent = cast(bitcast(power * degree, DType::U64) >> 52, DType::I32);
+  const Value of_root = ((exponent - 1023) >> (degree / 2)) + 127;
+  return bitcast(minimum(maximum(of_root, minimum(exponent, 1)), 253) << 23, DType::F32);
 }
 
 /// Exact for a level, and finite for 0.
 Value inverse_of(Value level) { return bitcast(0x7f000000 - bitcast(level, DType::I32), DType::F32); }
 
-/// So many elements of a pattern that repeats.
-Value repeated(Builder& builder, const std::vector<float>& pattern, std::int64_t count) {
-  const Tensor tensor = Tensor::allocate(DType::F32, {count});
-  for (const int i : count_to(count)) tensor.elements<float>()[i] = pattern[i % pattern.size()];
-  return builder.constant(tensor);
+/// Inputs are often all positive. With every other pair's product negated, those do not pile up in the sum.
+Value alternating_signs(Builder& builder, std::int64_t pairs, std::int64_t count) {
+  const Tensor signs = Tensor::allocate(DType::F32, {count});
+  for (const int i : count_to(count)) signs.elements<float>()[i] = i < pairs && i % 2 == 1 ? -1 : 1;
+  return builder.constant(signs);
 }
+
+using Thirds = std::array<Value, 3>;
 
 /// Both factors get the axes of the result, and then those of the sum, of which the longest comes last.
 class Product {
@@ -106,31 +105,39 @@ class Product {
            source->element_count() >= min_weights_per_row && is_finite(*source) && is_dense(*source);
   }
 
-  Value rewrite() const {
-    const Value x = spread(value_.operand(0), product_.left);
+  Value rewrite(const std::vector<int>& users) const {
+    // The half at the end of a GELU costs nothing among the columns' levels.
+    const Value given = value_.operand(0);
+    const bool is_halved =
+        applies(given, Op::Mul) && literal_of(given.operand(1)) == Number(0.5) && users[given.id()] == 1;
+    const Value x = spread(is_halved ? given.operand(0) : given, product_.left);
     const Value w = spread(cast(value_.operand(1), DType::F32), product_.right);
     std::vector<int> column_axes = count_to(value_.rank());
     std::erase_if(column_axes, [&](int axis) { return uses(product_.left, axis); });
 
     // What the weights of one term lose in size, its inputs gain.
-    const Value term_level = level_of(w, column_axes);
-    // Inputs are often all positive. With every other pair negated, their excess does not pile up in the sum.
-    const Value sign = repeated(value_.builder(), {1, 1, 1, -1, 1, 1}, x.shape().back().constant_term());
+    const Value wide = cast(w, DType::F64);
+    const Value term_level =
+        level_of(reduce(Op::Add, wide * wide, column_axes, /*keep_axes=*/true) / columns_of(value_), 2);
+    const Value sign = alternating_signs(value_.builder(), third(), length());
     const Value even_x = x * broadcast_to(term_level * sign, x.shape());
     const Value even_w = w * (inverse_of(term_level) * sign);
-    const Value row_level = level_of(even_x, summed_);
-    const Value column_level = level_of(even_w, summed_);
+    const Value row_level = level_of_pairs(thirds_of(even_x));
+    const Value column_level = level_of_pairs(thirds_of(even_w));
 
-    const Value padded_x = padded(even_x);
-    const Value left = padded_x * inverse_of(broadcast_to(row_level, padded_x.shape()));
-    const Value right = padded(even_w * inverse_of(column_level));
-    const Value row_excess = excess_of(left);
-    const Value paired = multiply(left, cast(right, value_.operand(1).dtype()));
+    Thirds left = thirds_of(even_x);
+    for (Value& terms : left) terms = terms * inverse_of(broadcast_to(row_level, terms.shape()));
+    const Value right = even_w * inverse_of(column_level);
+    const Value stacked = stack(left);
+    // Reading them back is quicker than scaling them again.
+    const auto stored = [&](int part) { return take(stacked, stacked.rank() - 1, part); };
+    const Value row_excess = excess_of({stored(0), stored(1)});
+    const Value paired = multiply(stacked, cast(by_threes(right), value_.operand(1).dtype()));
     const auto per_result = [&](Value level) {
       return reshape(level, {level.shape().begin(), level.shape().begin() + value_.rank()});
     };
-    return (paired - where(equal(row_excess * 0, 0), row_excess, 0) - excess_of(right)) *
-           per_result(column_level) * per_result(row_level);
+    return (paired - where(equal(row_excess * 0, 0), row_excess, 0) - excess_of(thirds_of(right))) *
+           per_result(is_halved ? column_level * 0.5 : column_level) * per_result(row_level);
   }
 
  private:
@@ -138,7 +145,8 @@ class Product {
     return static_cast<int>(std::ranges::max_element(product_.extents, {}, &Expr::constant_term) -
                             product_.extents.begin());
   }
-  std::int64_t threes() const { return ceil_div(product_.extents[longest()].constant_term(), 3); }
+  std::int64_t length() const { return product_.extents[longest()].constant_term(); }
+  std::int64_t third() const { return ceil_div(length(), 3); }
 
   Value spread(Value factor, const std::vector<Expr>& index) const {
     Shape all = value_.shape();
@@ -154,30 +162,44 @@ class Product {
     return view(factor, shape, Substitution::of_indices(position)(index));
   }
 
-  /// Padded with zeros to whole threes.
-  Value padded(Value factor) const {
+  /// A term of the first is paired with that of the second. The last is filled up with zeros.
+  Thirds thirds_of(Value factor) const {
     Shape shape = factor.shape();
-    shape.back() = 3 * threes();
-    const std::vector<Expr> index = indices_of(shape);
-    return view(factor, shape, index, index.back() < factor.shape().back());
+    shape.back() = third();
+    const auto from = [&](std::int64_t start) {
+      std::vector<Expr> index = indices_of(shape);
+      index.back() += start;
+      return view(factor, shape, index, index.back() < length());
+    };
+    return {from(0), from(third()), from(2 * third())};
+  }
+
+  /// The products within pairs pass through the sum, and leave their rounding errors in it. At this level
+  /// they are about 1, however large two terms that happen to be paired are.
+  Value level_of_pairs(const Thirds& thirds) const {
+    // The bits of sizes are in the order of the sizes, and a NaN needs no care.
+    const auto sizes =
+        map_to_vector(thirds, [](Value terms) { return bitcast(terms, DType::I32) & 0x7fffffff; });
+    const Value large = maximum(maximum(sizes[0], sizes[1]), sizes[2]);
+    // At least 2^-7 of that, or zeros would make the level 0.
+    const Value small = maximum(minimum(sizes[0], sizes[1]), large - (7 << 23));
+    // Bits are nearly logarithms, so this is nearly (large * small)^2 / 2^515.
+    const Value power =
+        bitcast(cast(cast(large, DType::U32) + cast(small, DType::U32), DType::U64) << 30, DType::F64);
+    const double pairs = static_cast<double>(product(product_.extents).constant_term()) / 3;
+    return level_of(reduce(Op::Add, power, summed_, /*keep_axes=*/true) * (0x1p515 / pairs), 4);
   }
 
   /// The sum of the products within its pairs.
-  Value excess_of(Value factor) const {
-    const std::int64_t count = 3 * threes() - 2;
-    const auto from = [&](int start) { return slice(factor, summed_.back(), start, count); };
-    return reduce(Op::Add, from(0) * repeated(value_.builder(), {1, 0, 0}, count) * from(1), summed_);
-  }
+  Value excess_of(const Thirds& thirds) const { return reduce(Op::Add, thirds[0] * thirds[1], summed_); }
 
+  /// Of factors whose last axis picks a third.
   Value multiply(Value left, Value right) const {
-    Shape extents(left.shape().begin() + value_.rank(), left.shape().end() - 1);
-    append(extents, Shape{threes(), 3});
+    const Shape extents(left.shape().begin() + value_.rank(), left.shape().end());
     Shape all = value_.shape();
     append(all, extents);
     const auto index_of = [&](Value factor) {
       std::vector<Expr> index = indices_of(all);
-      index[summed_.back()] = 3 * index[summed_.back()] + index.back();
-      index.pop_back();
       for (const int axis : count_to(value_.rank())) {
         if (factor.size(axis) == 1) index[axis] = 0;
       }
@@ -185,6 +207,17 @@ class Product {
     };
     return value_.builder().add(Contract{extents, index_of(left), index_of(right), Summing::InPairs},
                                 {left, right}, DType::F32, value_.shape());
+  }
+
+  /// The same as a stack of its thirds, which packing can read in place.
+  Value by_threes(Value factor) const {
+    Shape shape = factor.shape();
+    shape.back() = third();
+    shape.emplace_back(3);
+    std::vector<Expr> index = indices_of(shape);
+    index[summed_.back()] += index.back() * third();
+    index.pop_back();
+    return view(factor, shape, index, index.back() < length());
   }
 
   Value value_;
@@ -201,13 +234,14 @@ Program pair_products(const Program& program, Assumptions& assumptions) {
   if (weights < min_weights) return program;
 
   const std::vector<bool> has_weights = find_products_with_weights(program);
-  return rewrite(program, assumptions, [&](Value value, NodeId original) {
-    if (!has_weights[original] || !is_float32_product(value)) return value;
-    // The transforms of a fast convolution would amplify the error.
-    if (value.operand(0).node().is<Stack>()) return value;
-    const Product product(value);
-    return product.is_worth_it() ? product.rewrite() : value;
-  });
+  return rewrite_knowing_users(program, assumptions,
+                               [&](Value value, NodeId original, const std::vector<int>& users) {
+                                 if (!has_weights[original] || !is_float32_product(value)) return value;
+                                 // The transforms of a fast convolution would amplify the error.
+                                 if (value.operand(0).node().is<Stack>()) return value;
+                                 const Product product(value);
+                                 return product.is_worth_it() ? product.rewrite(users) : value;
+                               });
 }
 
 }  // namespace rabbet::passes

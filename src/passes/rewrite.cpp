@@ -2,6 +2,7 @@
 
 #include "base/algorithm.hpp"
 #include "ir/analysis.hpp"
+#include "ir/elementwise.hpp"
 #include "ir/number.hpp"
 #include "ir/views.hpp"
 #include "shape/analysis.hpp"
@@ -24,6 +25,17 @@ Program rewrite(const Program& program, Assumptions& assumptions, const Rule& ru
   return builder.finish(map_to_vector(program.outputs, value_of));
 }
 
+Program rewrite_knowing_users(const Program& program, Assumptions& assumptions,
+                              const std::function<Value(Value, NodeId, const std::vector<int>&)>& rule) {
+  const std::vector<int> original_users = count_users(program);
+  std::vector<int> users;
+  return rewrite(program, assumptions, [&](Value value, NodeId original) {
+    users.resize(value.builder().node_count());
+    users[value.id()] = original_users[original];
+    return rule(value, original, users);
+  });
+}
+
 Factor beneath_views(Factor factor) {
   while (const auto* view = factor.tensor.node().as<View>()) {
     if (view->valid != 1) break;
@@ -42,6 +54,13 @@ bool is_finite(const Tensor& tensor) {
   const std::int64_t count = tensor.element_count();
   for (std::int64_t i = 0; i < count; ++i) carries |= (bits_at(tensor, i) & 0x7f800000) + 0x800000;
   return carries >> 31 == 0;
+}
+
+bool is_finite_weight(Value value) {
+  value = beneath_views(value);
+  if (applies(value, Op::Cast) && value.dtype() == DType::BF16) value = value.operand(0);
+  const auto* constant = value.node().as<Constant>();
+  return constant != nullptr && value.dtype() == DType::F32 && is_finite(constant->tensor);
 }
 
 std::vector<bool> find_products_with_weights(const Program& program) {

@@ -17,6 +17,11 @@ using Rule = std::function<ir::Value(ir::Value value, ir::NodeId original)>;
 /// shared, and those that nothing needs go.
 ir::Program rewrite(const ir::Program& program, Assumptions& assumptions, const Rule& rule = {});
 
+/// Likewise, for a rule that asks how many users the nodes of the new program had in the old.
+ir::Program rewrite_knowing_users(const ir::Program& program, Assumptions& assumptions,
+                                  const std::function<ir::Value(ir::Value value, ir::NodeId original,
+                                                                const std::vector<int>& users)>& rule);
+
 /// The same elements, read from beneath the views that have no condition.
 ir::Factor beneath_views(ir::Factor factor);
 ir::Value beneath_views(ir::Value value);
@@ -32,6 +37,8 @@ inline std::uint32_t bits_at(const Tensor& tensor, std::int64_t offset) {
 }
 /// Of a dense float32 tensor.
 bool is_finite(const Tensor& tensor);
+/// Whether it is a finite float32 constant, beneath the views and the exact narrowing that passes leave.
+bool is_finite_weight(ir::Value value);
 
 /// For each node, whether it is a contraction of a tensor that varies with, on its right, a constant.
 std::vector<bool> find_products_with_weights(const ir::Program& program);

@@ -28,14 +28,6 @@ bool likely_has_zeros(Value value, int steps_left = 8) {
   return (applies(value, Op::Min) || is_scaled) && holds_for(node.operands[0]);
 }
 
-/// Beneath the views and the exact narrowing that the earlier passes may have left.
-bool is_finite_weight(Value value) {
-  value = beneath_views(value);
-  if (applies(value, Op::Cast) && value.dtype() == DType::BF16) value = value.operand(0);
-  const auto* constant = value.node().as<Constant>();
-  return constant != nullptr && value.dtype() == DType::F32 && is_finite(constant->tensor);
-}
-
 }  // namespace
 
 bool may_skip_zeros(Value product) {

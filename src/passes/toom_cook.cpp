@@ -14,7 +14,7 @@ using ir::Value;
 std::vector<double> points_for(int products) {
   if (products == 4) return {1, -1, 0};
   if (products == 6) return {0.625, -0.625, 1.5, -1.5, 0};
-  ensure(products == 7 || products == 8, "no points for this filter");
+  ensure(products >= 4 && products <= 8, "no points for this filter");
   std::vector<double> points{1, -1, 0.5, -0.5, 2, -2, 0};
   points.resize(products - 1);
   return points;

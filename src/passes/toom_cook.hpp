@@ -8,7 +8,7 @@ namespace rabbet::passes {
 /// and input are evaluated as polynomials at some points and at infinity, multiplied there, and interpolated.
 class ToomCook {
  public:
-  /// For 4, 6, 7 or 8 products.
+  /// For 4 to 8 products.
   ToomCook(int outputs, int taps);
 
   int outputs() const { return outputs_; }

@@ -74,6 +74,11 @@ void merge_within(Stage& stage, std::vector<Axis>& list, bool last_stays, std::o
 
 }  // namespace
 
+std::vector<Axis> joined(std::vector<Axis> first, std::span<const Axis> second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
 void split_divided_axes(Stage& stage) {
   while (const auto split = find_split(stage)) {
     const Axis outer = stage.new_axis(split->outer);
@@ -103,6 +108,11 @@ std::vector<TermId> loads_across(const Stage& stage, const Axis& dense, const Ax
     return stride_along(term.expr, dense.id) != Expr(1) || stride == Expr(0) || stride == Expr(1);
   });
   return loads;
+}
+
+std::optional<int> spacing_along(const Expr& offset, int axis_id) {
+  const std::int64_t stride = stride_along(offset, axis_id).value_or(0).constant().value_or(0);
+  return Interval{1, 4}.contains(stride) ? std::optional(static_cast<int>(stride)) : std::nullopt;
 }
 
 void sort_by_stride(std::vector<Axis>& axes, const Expr& offset) {

@@ -6,6 +6,8 @@
 
 namespace rabbet::schedule {
 
+std::vector<Axis> joined(std::vector<Axis> first, std::span<const Axis> second);
+
 /// Where an index is divided by a factor of its extent, as after a reshape, makes two loops of its one. That
 /// turns the division and the remainder into plain indices.
 void split_divided_axes(Stage& stage);
@@ -19,6 +21,9 @@ void merge_inner_axes(Stage& stage, std::optional<TermId> leader = {});
 
 /// The loads that vectors along one axis would have to gather, and that are dense along the other.
 std::vector<TermId> loads_across(const Stage& stage, const Axis& dense, const Axis& vectors);
+
+/// The stride along an axis, if it is so small that loads of whole vectors cover it.
+std::optional<int> spacing_along(const Expr& offset, int axis_id);
 
 /// By falling stride in `offset`.
 void sort_by_stride(std::vector<Axis>& axes, const Expr& offset);

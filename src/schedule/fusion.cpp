@@ -37,6 +37,14 @@ struct Demand {
   bool stacked = false;         ///< By a stack, whose operands are meant to be computed together.
 };
 
+/// As the views do that cut an image into tiles.
+bool takes_steps(const View& view) {
+  return std::ranges::any_of(view.index, [](const Expr& index) {
+    return std::ranges::any_of(index.monomials(),
+                               [](const Monomial& monomial) { return monomial.coefficient != 1; });
+  });
+}
+
 struct StageLoad {
   int nodes = 0;
   bool has_reduction = false;
@@ -151,8 +159,7 @@ class Fusion {
     const auto* view = node.as<View>();
     if (view == nullptr) return false;
     for (const int axis : count_to(node.shape.size())) {
-      const auto uses_axis = [&](const Expr& index) { return index.depends_on(axis); };
-      if (node.shape[axis] != 1 && std::ranges::none_of(view->index, uses_axis)) return true;
+      if (node.shape[axis] != 1 && !uses(view->index, axis)) return true;
     }
     return view->valid == 1 &&
            magnitude(product(node.shape)) > 1.5 * magnitude(product(program_[node.operands[0]].shape));
@@ -164,8 +171,8 @@ class Fusion {
     Demand demand = demands_[id];
     if (const auto* view = node.as<View>()) {
       demand.site = id;
-      demand.repeated |=
-          std::exchange(demand.stacked, false) || (repeats(node) && !program_[operand].is<Stack>());
+      const bool overlaps = std::exchange(demand.stacked, false) && takes_steps(*view);
+      demand.repeated |= overlaps || (repeats(node) && !program_[operand].is<Stack>());
       demand.bars_reduction |= view->valid != 1;
     } else if (const auto* contract = node.as<Contract>()) {
       const auto& index = position == 0 ? contract->left : contract->right;

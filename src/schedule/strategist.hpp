@@ -47,9 +47,4 @@ inline bool is_short(const Axis& axis, std::int64_t limit) {
   return axis.extent.constant().value_or(limit) < limit;
 }
 
-inline std::vector<Axis> joined(std::vector<Axis> first, std::span<const Axis> second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
-
 }  // namespace rabbet::schedule

@@ -1,6 +1,7 @@
 // Chooses the axis that a stage's vectors run along, and how far its loops are unrolled.
 
 #include <bit>
+#include <climits>
 
 #include "base/algorithm.hpp"
 #include "base/checked.hpp"
@@ -47,8 +48,8 @@ bool suits_vectors_along_inner(const Stage& stage, TermId reduction) {
   const Expr offset = main_offset(stage, reduction);
   const bool is_filter =
       stage[reduction].operands.size() == 2 && product(extents_of(stage.inner)).constant().value_or(16) < 16;
-  return stride_along(offset, stage.inner.back().id) == Expr(1) &&
-         stride_along(offset, stage.axes.back().id) != Expr(1) && !is_filter &&
+  const auto spacing = [&](const Axis& axis) { return spacing_along(offset, axis.id).value_or(INT_MAX); };
+  return spacing(stage.inner.back()) < spacing(stage.axes.back()) && !is_filter &&
          !is_short(stage.inner.back(), 8);
 }
 

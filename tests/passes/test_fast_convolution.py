@@ -23,10 +23,11 @@ def plain_formula(x, weights, dilation=1):
     return np.einsum("nchk,ock->noh" if len(axes) == 1 else "nchwkl,ockl->nohw", windows, weights)
 
 
-@pytest.mark.parametrize(
-    ("taps", "dilation"),
-    [((3,), 1), ((4,), 1), ((5,), 3), ((7,), 2), ((11,), 5), ((3, 3), 1), ((3, 3), 2), ((1, 7), 1)],
-)
+LINES = [((3,), 1), ((4,), 1), ((5,), 3), ((7,), 2), ((11,), 5), ((1, 7), 1)]
+SQUARES = [((3, 3), 1), ((3, 3), 2), ((2, 2), 1), ((2, 3), 2)]
+
+
+@pytest.mark.parametrize(("taps", "dilation"), LINES + SQUARES)
 def test_it_matches_the_formula_at_every_remainder_with_one_compile(taps, dilation):
     weights = normal(24, 17, *taps)
     model = convolution(weights, dilation)
@@ -37,8 +38,9 @@ def test_it_matches_the_formula_at_every_remainder_with_one_compile(taps, dilati
     assert model.stats()["compiles"] == 1
 
 
-def test_large_weights_get_smaller_tiles():
-    weights, x = normal(352, 352, 3, 3), normal(1, 352, 3, 5)
+@pytest.mark.parametrize(("channels", "taps"), [(352, 3), (528, 2)])
+def test_large_weights_get_smaller_tiles(channels, taps):
+    weights, x = normal(channels, channels, taps, taps), normal(1, channels, 3, 5)
     expected = plain_formula(x, weights)
     np.testing.assert_allclose(
         convolution(weights).run({"x": x})["y"], expected, atol=1e-5 * abs(expected).max()

@@ -48,6 +48,16 @@ def test_the_error_is_like_that_of_a_plain_sum(depth, columns, inputs):
     assert abs((paired - exact) / size).max() < 1e-5
 
 
+@pytest.mark.parametrize("side", ["inputs", "weights"])
+def test_two_large_terms_may_fall_into_one_pair(side):
+    """Their product passes through the sum. Each row or column has two such terms, some distance apart."""
+    w, x = normal(2048, 768), normal(768, 2048)
+    for i, terms in enumerate(x if side == "inputs" else w.T):
+        terms[[i, i + (1, 683)[i % 2]]] = 300
+    exact = x.astype(float) @ w
+    assert abs(product(w)(x) - exact).max() < 1.5e-5 * exact.std()
+
+
 def test_nan_infinity_and_zero_come_out_where_the_formula_puts_them():
     w, clean = normal(701, 768), normal(12, 701)
     w[:, 5] = w[9] = 0

@@ -1,9 +1,11 @@
 #include "schedule/loop/terms.hpp"
 
 #include "base/algorithm.hpp"
+#include "base/checked.hpp"
 #include "base/dtype.hpp"
 #include "base/error.hpp"
 #include "ir/number.hpp"
+#include "schedule/axes.hpp"
 #include "schedule/loop/math.hpp"
 #include "shape/analysis.hpp"
 
@@ -143,26 +145,61 @@ Terms::Access Terms::access(const Term& term) {
   return {addresses, 1, term.valid == 1 ? Val() : any(mask)};
 }
 
-/// Elements that lie close together are picked out of a longer vector, which is quicker than a gather.
-Val Terms::load_spaced(const Term& term, int spacing) {
+/// Elements that lie close together are part of a longer vector, which is quicker than a gather or a scatter.
+/// Accesses to their neighbours share that vector.
+std::optional<Terms::Spaced> Terms::spaced(const Term& term) {
+  const int spacing = schedule::spacing_along(term.expr, lanes_.axis).value_or(1);
+  const Stage& stage = frame_.stage();
+  if (spacing == 1 || lanes_.count == 1 || !term.bindings.empty() || size_of(term.dtype) != 4 ||
+      stage.is<schedule::Ordered>())
+    return std::nullopt;
+  const auto phase_of = [&](const Term& access) { return floor_mod(access.expr.constant_term(), spacing); };
+  const Expr start = term.expr - phase_of(term);
+  Spaced spaced{.address = first_lane_.address(frame_.buffer(term.id), start, size_of(term.dtype)),
+                .sharers = std::vector<const Term*>(spacing),
+                .phase = static_cast<int>(phase_of(term))};
+  for (const Term& other : stage.terms) {
+    if (other.kind == term.kind && other.id == term.id && other.valid == term.valid &&
+        other.expr - phase_of(other) == start)
+      spaced.sharers[phase_of(other)] = &other;
+  }
   const int count = lanes_.count;
   const Val wanted = splat(both(active(term), builder_.constant(1, DType::Bool)), count);
   const Val none = splat(builder_.constant(0, DType::Bool), count);
-  const Val mask =
+  spaced.mask =
       shuffle(wanted, none, map_to_vector(count_to(std::size_t{1} * count * spacing), [&](int lane) {
-                return lane % spacing == 0 ? lane / spacing : count;
+                return spaced.sharers[lane % spacing] != nullptr ? lane / spacing : count;
               }));
-  const Val all =
-      builder_.load({stored_dtype(term.dtype), count * spacing},
-                    first_lane_.address(frame_.buffer(term.id), term.expr, size_of(term.dtype)), mask);
-  return shuffle(all, all, map_to_vector(count_to(count), [&](int lane) { return lane * spacing; }));
+  return spaced;
+}
+
+/// The last of the stores that share a vector does them all.
+void Terms::store_spaced(const Term& term, const Spaced& spaced) {
+  if (&term != std::ranges::max(spaced.sharers, std::less())) return;
+  const int count = lanes_.count;
+  const auto spacing = static_cast<int>(spaced.sharers.size());
+  const auto two_from = [&](int phase) {
+    const auto value_at = [&](int at) {
+      const Term* sharer = spaced.sharers[at % spacing];
+      return splat(value_to_store(sharer != nullptr ? *sharer : term), count);
+    };
+    const Val first = value_at(phase);
+    return shuffle(first, value_at(phase + 1), count_to(std::size_t{2} * count));
+  };
+  const Val low = two_from(0);
+  const auto order = map_to_vector(count_to(spaced.mask.lanes()),
+                                   [&](int lane) { return lane % spacing * count + lane / spacing; });
+  builder_.store(spaced.address, shuffle(low, two_from(2), order), spaced.mask);
 }
 
 Val Terms::load(const Term& term) {
-  const auto stride = stride_along(term.expr, lanes_.axis);
-  if ((stride == Expr(2) || stride == Expr(4)) && lanes_.count > 1 && term.bindings.empty() &&
-      size_of(term.dtype) == 4 && !frame_.stage().is<schedule::Ordered>())
-    return from_stored(load_spaced(term, static_cast<int>(stride->constant_term())), term.dtype);
+  if (const auto wide = spaced(term)) {
+    const Val all = builder_.load({stored_dtype(term.dtype), wide->mask.lanes()}, wide->address, wide->mask);
+    const auto own = map_to_vector(count_to(lanes_.count), [&](int lane) {
+      return lane * static_cast<int>(wide->sharers.size()) + wide->phase;
+    });
+    return from_stored(shuffle(all, all, own), term.dtype);
+  }
   const auto [address, lanes, mask] = access(term);
   const Type type{stored_dtype(term.dtype), lanes};
   const bool is_rewritten = term.id == frame_.stage().store().id && frame_.stage().is<schedule::Ordered>();
@@ -170,12 +207,17 @@ Val Terms::load(const Term& term) {
                      term.dtype);
 }
 
-void Terms::store(const Term& term) {
+Val Terms::value_to_store(const Term& term) {
   // Storing rounds as a cast to a 16-bit float does, so that is not done twice.
   const Term& source = frame_.stage()[term.operands[0]];
   const bool is_rounding = source.kind == Kind::Apply && source.op == Op::Cast &&
                            frame_.stage()[source.operands[0]].dtype == arithmetic_dtype(term.dtype);
-  Val value = to_stored((*this)[is_rounding ? source.operands[0] : term.operands[0]], term.dtype);
+  return to_stored((*this)[is_rounding ? source.operands[0] : term.operands[0]], term.dtype);
+}
+
+void Terms::store(const Term& term) {
+  if (const auto wide = spaced(term)) return store_spaced(term, *wide);
+  Val value = value_to_store(term);
   const auto [address, lanes, mask] = access(term);
   // An axis that turned out to have one element leaves a vector for a single address.
   if (value.lanes() > lanes) value = shuffle(value, value, {0});

@@ -27,11 +27,20 @@ class Terms {
     Val mask;
   };
 
+  struct Spaced {
+    Address address;
+    Val mask;
+    std::vector<const schedule::Term*> sharers;  ///< For each place between two lanes, its access or null.
+    int phase = 0;
+  };
+
   Val emit(schedule::TermId id);
   Val apply(const schedule::Term& term);
   Val check(schedule::TermId id);
   Val load(const schedule::Term& term);
-  Val load_spaced(const schedule::Term& term, int spacing);
+  std::optional<Spaced> spaced(const schedule::Term& term);
+  void store_spaced(const schedule::Term& term, const Spaced& spaced);
+  Val value_to_store(const schedule::Term& term);
   void store(const schedule::Term& term);
   Access access(const schedule::Term& term);
   Val active(const schedule::Term& term);
