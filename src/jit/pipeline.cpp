@@ -18,6 +18,7 @@
 #include "passes/scale_by_reciprocals.hpp"
 #include "passes/shorten_gelu.hpp"
 #include "passes/skip_zeros.hpp"
+#include "passes/sum_early.hpp"
 #include "passes/trim_to_demand.hpp"
 #include "passes/weights_on_the_right.hpp"
 #include "schedule/fusion.hpp"
@@ -74,6 +75,7 @@ std::unique_ptr<CompiledSlice> Compiler::run(const ResumePoint& point, std::span
   program = passes::use_integer_products(program, assumptions, target);
   program = passes::look_up_one_hots(program, assumptions);
   program = passes::normalize_late(program, assumptions);
+  program = passes::sum_early(program, assumptions);
   program = passes::scale_by_reciprocals(program, assumptions);
   program = passes::shorten_gelu(program, assumptions);
   if (request.takes_shortcuts && may_run_twice(program, graph_))
