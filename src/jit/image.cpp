@@ -36,10 +36,14 @@ RABBET_STORED(CallDetails, package, checks, kind, origins, flops_per_point)
 RABBET_STORED(Call, kernel, first_operand, operand_count, first_parameter, rows_per_row, columns,
               scratch_written, may_repeat, slides_window, packs_weights, points, weight_bytes,
               cycles_per_point, details)
-RABBET_STORED(Chain, calls, rows, scratch_row_bytes, loop, steps)
+RABBET_STORED(Chain, calls, rows, scratch_row_bytes, loop, steps, sweep)
+RABBET_STORED(Sweep::Buffer, bytes, is_strip)
+RABBET_STORED(Sweep::Access, chain, buffer, writes, rows_per_row, row_rank, element_bytes, extents, strides,
+              starts)
+RABBET_STORED(Sweep, rows, buffers, accesses)
 RABBET_STORED(Output, dtype, shape)
 RABBET_STORED(Extension, output, input, axis)
-RABBET_STORED(Executable, tape, kernels, weights, arena_bytes, chains, outputs, operands, parameters)
+RABBET_STORED(Executable, tape, kernels, weights, arena_bytes, chains, sweeps, outputs, operands, parameters)
 }  // namespace rabbet::runtime
 
 namespace rabbet::jit {

@@ -25,6 +25,7 @@
 #include "schedule/loop/emit.hpp"
 #include "schedule/lower.hpp"
 #include "schedule/strategy.hpp"
+#include "schedule/sweeps.hpp"
 #include "schedule/weights.hpp"
 
 namespace rabbet::jit {
@@ -96,6 +97,7 @@ std::unique_ptr<CompiledSlice> Compiler::run(const ResumePoint& point, std::span
   dump("scheduled", plan);
   schedule::Chains chains = schedule::form_chains(plan);
   schedule::mark_streams(plan, chains);
+  schedule::form_sweeps(plan, chains);
   const schedule::MemoryPlan memory = schedule::plan_memory(plan, chains);
 
   auto output_shapes = map_to_vector(program.outputs, [&](ir::NodeId id) { return program[id].shape; });

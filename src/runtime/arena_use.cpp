@@ -18,10 +18,14 @@ std::vector<ArenaUse> arena_uses(const Executable& executable, const LaunchList&
         std::vector<std::size_t>& copies = copies_of[operand.buffer];
         const bool is_scratch = operand.storage == Operand::Storage::Scratch;
         const bool is_private = pointer.thread_bytes != 0;
-        const std::int64_t rows = is_private ? phase.split.tile_rows : is_scratch ? phase.rows : 1;
+        const std::int64_t rows = is_private ? phase.split.tile_rows : is_scratch ? phase.rows.size() : 1;
+        const Stretch place =
+            operand.storage == Operand::Storage::Strip
+                ? list.strips[operand.index]
+                : Stretch{pointer.offset, pointer.offset + rows * list.values[operand.bytes]};
         while (std::ssize(copies) < (is_private ? phase.split.threads : 1)) {
-          uses.push_back({.offset = pointer.offset + std::ssize(copies) * pointer.thread_bytes,
-                          .bytes = rows * list.values[operand.bytes],
+          uses.push_back({.offset = place.begin + std::ssize(copies) * pointer.thread_bytes,
+                          .bytes = place.size(),
                           .first = launch.call,
                           .is_scratch = is_scratch});
           copies.push_back(uses.size() - 1);

@@ -1,9 +1,13 @@
 #include "runtime/assemble.hpp"
 
+#include <utility>
+
 #include "base/algorithm.hpp"
 #include "base/memory.hpp"
 #include "rabbet/interrupt.hpp"
+#include "schedule/axes.hpp"
 #include "schedule/loop/emit.hpp"
+#include "schedule/sweeps.hpp"
 
 namespace rabbet::runtime {
 namespace {
@@ -39,6 +43,11 @@ bool packs_weights(const Stage& stage) {
 bool slides_window(const Stage& stage) {
   const auto* how = std::get_if<schedule::Vectorized>(&stage.strategy);
   return how != nullptr && how->spans_lines;
+}
+
+int rows_per_row(const Stage& stage, const schedule::Chain& chain) {
+  if (stage.rows() == chain.rows) return 1;
+  return static_cast<int>(exact_quotient(stage.rows(), chain.rows)->constant_term());
 }
 
 std::string kind_of(const Stage& stage) {
@@ -85,15 +94,41 @@ class Assembler {
     result_.arena_bytes = slot_.largest(std::move(ends));
   }
 
+  void start_sweep(int first) {
+    Sweep& sweep = result_.sweeps.emplace_back();
+    const auto slots = [&](const Shape& sizes) { return map_to_vector(sizes, std::ref(slot_)); };
+    earlier_swept_ += static_cast<int>(std::exchange(swept_, {}).size());
+    for (const schedule::Chain& chain : std::span(chains_.list).subspan(first)) {
+      if (chain.sweep != first) break;
+      for (const int id : chain.stages) {
+        const Stage& stage = plan_.stages[id];
+        for (const auto& [buffer, writes, strides, starts] : schedule::footprints_of(stage)) {
+          if (chains_.scratch_row_bytes[buffer] || (!writes && !contains(swept_, buffer))) continue;
+          sweep.accesses.push_back({.chain = static_cast<int>(sweep.rows.size()),
+                                    .buffer = intern(swept_, buffer),
+                                    .writes = writes,
+                                    .rows_per_row = rows_per_row(stage, chain),
+                                    .row_rank = stage.row_rank,
+                                    .element_bytes = static_cast<int>(size_of(plan_.buffers[buffer].dtype)),
+                                    .extents = slots(extents_of(schedule::joined(stage.axes, stage.inner))),
+                                    .strides = slots(strides),
+                                    .starts = slots(starts)});
+        }
+      }
+      sweep.rows.push_back(slot_(chain.rows));
+    }
+    for (const BufferId id : swept_)
+      sweep.buffers.push_back({slot_(plan_.buffers[id].bytes()), chains_.is_strip[id]});
+  }
+
   Chain chain(int position) {
     const schedule::Chain& source = chains_.list[position];
     Chain chain{.rows = slot_(source.rows)};
+    if (source.sweep == position) start_sweep(position);
+    if (source.sweep >= 0) chain.sweep = static_cast<int>(result_.sweeps.size()) - 1;
     for (const int id : source.stages) {
-      const Stage& stage = plan_.stages[id];
-      chain.calls.push_back(call(stage));
-      if (stage.rows() != source.rows)
-        chain.calls.back().rows_per_row =
-            static_cast<int>(exact_quotient(stage.rows(), source.rows)->constant_term());
+      chain.calls.push_back(call(plan_.stages[id]));
+      chain.calls.back().rows_per_row = rows_per_row(plan_.stages[id], source);
     }
     for (const auto& buffers : memory_.scratch_slots[position]) {
       chain.scratch_row_bytes.push_back(slot_.largest(
@@ -132,7 +167,7 @@ class Assembler {
       return Check{stage[id].id, stage[id].message, slot_(stage[id].expr), stage[id].redoes};
     };
     Call call{
-        .kernel = intern(result_.kernels, kernel.function.name),
+        .kernel = index_of_kernel(kernel.function.name),
         .first_operand = add_operands(stage, kernel.buffers),
         .operand_count = static_cast<int>(kernel.buffers.size()),
         .first_parameter = add_parameters(map_to_vector(kernel.parameters, std::ref(slot_))),
@@ -170,6 +205,12 @@ class Assembler {
     return bytes;
   }
 
+  int index_of_kernel(const std::string& name) {
+    const auto [entry, is_new] = kernel_indices_.try_emplace(name, result_.kernels.size());
+    if (is_new) result_.kernels.push_back(name);
+    return entry->second;
+  }
+
   int add_operands(const Stage& stage, const std::vector<BufferId>& buffers) {
     for (const BufferId id : buffers) result_.operands.push_back(operand(stage, id));
     return static_cast<int>(result_.operands.size() - buffers.size());
@@ -200,6 +241,7 @@ class Assembler {
     if (buffer.kind != Buffer::Kind::Temporary)
       return {buffer.kind == Buffer::Kind::Input ? Storage::Input : Storage::Output, buffer.index};
     if (chains_.scratch_row_bytes[id]) return {Storage::Scratch, memory_.slot_of[id]};
+    if (chains_.is_strip[id]) return {Storage::Strip, earlier_swept_ + intern(swept_, id)};
     return {Storage::Arena, arena_offsets_[id]};
   }
 
@@ -211,6 +253,9 @@ class Assembler {
   TapeWriter slot_;
   std::vector<int> writers_;         ///< By buffer.
   std::vector<Slot> arena_offsets_;  ///< By buffer.
+  std::vector<BufferId> swept_;      ///< The buffers of the latest sweep.
+  int earlier_swept_ = 0;
+  std::unordered_map<std::string, int> kernel_indices_;
   std::unordered_map<Digest, int> weight_indices_;
   std::map<std::vector<Slot>, int> first_parameters_;
 };

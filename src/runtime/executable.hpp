@@ -13,12 +13,12 @@
 namespace rabbet::runtime {
 
 struct Operand {
-  enum class Storage : std::uint8_t { Input, Output, Weight, Arena, Scratch };
+  enum class Storage : std::uint8_t { Input, Output, Weight, Arena, Scratch, Strip };
 
   Storage storage = Storage::Input;
-  int index =
-      0;  ///< Of the input, output, weight or slot of scratch; or on the tape, of the offset in the arena.
-  Slot bytes = 0;           ///< Of the buffer, or for scratch of one row.
+  int index = 0;   ///< Of the input, output, weight, slot of scratch or strip; or on the tape, of the offset
+                   ///< in the arena.
+  Slot bytes = 0;  ///< Of the buffer, or for scratch of one row.
   int bytes_per_point = 0;  ///< The most that one point of the kernel's loops reads or writes.
   int buffer = 0;           ///< Tells apart the buffers that share memory.
 };
@@ -81,6 +81,33 @@ struct Chain {
   std::vector<Slot> scratch_row_bytes;  ///< By slot.
   int loop = -1;                        ///< Neighbours with the same one are the body of a sequential loop.
   Slot steps = 0;
+  int sweep = -1;
+};
+
+/// Neighbouring chains that take turns, a band of rows each.
+struct Sweep {
+  /// One that passes between the chains.
+  struct Buffer {
+    Slot bytes = 0;
+    bool is_strip = false;
+  };
+
+  /// A schedule::Footprint.
+  struct Access {
+    int chain = 0;  ///< Counted from the sweep's first.
+    int buffer = 0;
+    bool writes = false;
+    int rows_per_row = 1;
+    int row_rank = 0;
+    int element_bytes = 0;
+    std::vector<Slot> extents;
+    std::vector<Slot> strides;
+    std::vector<Slot> starts;
+  };
+
+  std::vector<Slot> rows;  ///< By chain.
+  std::vector<Buffer> buffers;
+  std::vector<Access> accesses;  ///< In the order of the chains.
 };
 
 struct Output {
@@ -97,6 +124,7 @@ struct Executable {
   std::vector<Digest> weights;       ///< Their keys.
   Slot arena_bytes = 0;              ///< Without scratch.
   std::vector<Chain> chains;
+  std::vector<Sweep> sweeps;
   std::vector<Output> outputs;
   /// Those of all calls, in one piece each: planning finds them outside every cache, and the TLB.
   std::vector<Operand> operands;

@@ -3,6 +3,7 @@
 #include <alloca.h>
 #include <fmt/core.h>
 
+#include <cstring>
 #include <mutex>
 #include <utility>
 
@@ -46,11 +47,18 @@ class Run {
     return is_interrupted_;
   }
 
+  void slide(const LaunchList::Slide& slide) const {
+    std::byte* arena = bases_[LaunchList::arena_base];
+    std::memmove(arena + slide.to, arena + slide.from, slide.bytes);
+  }
+
   void run_part(const Phase& phase, int part, loop::Block& block, void** pointers) {
+    if (phase.slide >= 0) return slide(list_.slides[phase.slide]);
     const auto [threads, by_columns, tile_rows, repeats] = phase.split;
     const bool by_rows = threads > 1 && !by_columns && !repeats;
-    const std::int64_t end = by_rows ? phase.rows * (part + 1) / threads : phase.rows;
-    for (std::int64_t row = by_rows ? phase.rows * part / threads : 0; row < end; row += tile_rows) {
+    const auto cut = [&](int parts) { return phase.rows.begin + phase.rows.size() * parts / threads; };
+    const std::int64_t end = by_rows ? cut(part + 1) : phase.rows.end;
+    for (std::int64_t row = by_rows ? cut(part) : phase.rows.begin; row < end; row += tile_rows) {
       if (is_interrupted()) return;
       for (std::size_t i = phase.first_launch; i < phase.end_launch; ++i) {
         const LaunchList::Launch& launch = list_.launches[i];

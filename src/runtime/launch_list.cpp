@@ -60,20 +60,29 @@ class Planner {
     cycles_ = 0;
     list_.pointers.clear();
     list_.launches.clear();
+    list_.slides.clear();
     list_.phases.clear();
+    list_.strips.clear();
     list_.sections.clear();
     list_.outputs.clear();
     list_.most_pointers = 0;
     list_.threads = 1;
     const Executable& executable = *runnable_.executable;
-    scratch_start_ = value(executable.arena_bytes);
-    list_.arena_bytes = scratch_start_;
+    list_.arena_bytes = value(executable.arena_bytes);
     int loop = -2;
-    for (const Chain& chain : executable.chains) {
+    for (std::span chains(executable.chains); !chains.empty();) {
+      const Chain& chain = chains.front();
       if (std::exchange(loop, chain.loop) != chain.loop) {
         list_.sections.push_back({list_.phases.size(), 0, chain.loop < 0 ? 1 : value(chain.steps)});
       }
-      if (value(chain.rows) > 0) add(chain);
+      scratch_start_ = value(executable.arena_bytes);
+      if (chain.sweep < 0) {
+        add(chain, {0, value(chain.rows)});
+        chains = chains.subspan(1);
+      } else {
+        add(executable.sweeps[chain.sweep], chains);
+        chains = chains.subspan(executable.sweeps[chain.sweep].rows.size());
+      }
       list_.sections.back().end_phase = list_.phases.size();
     }
     list_.is_long = cycles_ > least_cycles_to_interrupt;
@@ -90,10 +99,10 @@ class Planner {
     return shape;
   }
 
-  ChainLoad load_of(const Call& call, std::int64_t rows) const {
-    const double computing = static_cast<double>(value(call.points)) * call.cycles_per_point;
+  ChainLoad load_of(const Call& call) const {
+    const double computing = static_cast<double>(value(call.points)) * call.cycles_per_point * share_;
     const double streaming = static_cast<double>(value(call.weight_bytes)) / streamed_bytes_per_cycle;
-    return {.rows = rows,
+    return {.rows = rows_.size(),
             .weight_bytes = value(call.weight_bytes),
             .cycles = std::max(computing, streaming),
             .packs_weights = call.packs_weights};
@@ -121,11 +130,43 @@ class Planner {
     list_.launches.back().package = std::move(tiled);
   }
 
-  void add(const Chain& chain) {
-    ChainLoad total{.rows = value(chain.rows)};
+  /// Strips lie above the other buffers, and beneath scratch.
+  void add(const Sweep& sweep, std::span<const Chain> chains) {
+    const std::vector<Band> bands = cut_into_bands(sweep, list_.values, threads_);
+    for (const int i : count_to(sweep.buffers.size())) {
+      std::int64_t most = 0;
+      for (const Band& band : bands) most = std::max(most, band.bytes[i].size());
+      list_.strips.push_back({scratch_start_, checked_add(scratch_start_, round_up(most, cache_line))});
+      scratch_start_ = list_.strips.back().end;
+    }
+    strip_offsets_.resize(list_.strips.size());
+    const Band* last = &bands.front();
+    for (const Band& band : bands) {
+      for (const int i : count_to(sweep.buffers.size())) {
+        const std::size_t strip = list_.strips.size() - sweep.buffers.size() + i;
+        const std::int64_t start = list_.strips[strip].begin;
+        strip_offsets_[strip] = start - band.bytes[i].begin;
+        const Stretch kept{band.bytes[i].begin - last->bytes[i].begin, last->bytes[i].size()};
+        if (kept.begin > 0 && kept.size() > 0) add_slide({start, start + kept.begin, kept.size()});
+      }
+      for (const int i : count_to(band.rows.size())) add(chains[i], band.rows[i]);
+      last = &band;
+    }
+  }
+
+  void add_slide(const LaunchList::Slide& slide) {
+    list_.phases.push_back({.slide = static_cast<int>(list_.slides.size())});
+    list_.slides.push_back(slide);
+  }
+
+  void add(const Chain& chain, Stretch rows) {
+    if (rows.size() <= 0) return;
+    rows_ = rows;
+    share_ = static_cast<double>(rows.size()) / static_cast<double>(value(chain.rows));
+    ChainLoad total{.rows = rows.size()};
     for (const Slot bytes : chain.scratch_row_bytes) total.scratch_row_bytes += value(bytes);
     for (const Call& call : chain.calls) {
-      const ChainLoad load = load_of(call, total.rows);
+      const ChainLoad load = load_of(call);
       total.weight_bytes += load.weight_bytes;
       total.cycles += load.cycles;
       total.packs_weights |= call.packs_weights;
@@ -136,20 +177,21 @@ class Planner {
     if (const auto whole = schedule::split_chain(total, threads_)) {
       reserve_scratch(chain, whole->tile_rows, whole->threads, Sharing::OwnRows);
       start_phase(total, *whole);
-      for (const Call& call : chain.calls) add_kernel(call, total.rows);
+      for (const Call& call : chain.calls) add_kernel(call);
     } else {
-      add_stage_by_stage(chain, total.rows);
+      add_stage_by_stage(chain);
     }
   }
 
-  void add_stage_by_stage(const Chain& chain, std::int64_t rows) {
+  void add_stage_by_stage(const Chain& chain) {
+    const std::int64_t rows = rows_.size();
     const auto split_of = [&](const Call& call) {
-      return schedule::split_stage(load_of(call, rows), value(call.columns), threads_);
+      return schedule::split_stage(load_of(call), value(call.columns), threads_);
     };
     int threads = 1;
     for (const Call& call : chain.calls) threads = std::max(threads, split_of(call).threads);
     const auto repeats = [&](const Call& call) {
-      return threads > 1 && call.may_repeat && schedule::is_worth_repeating(load_of(call, rows));
+      return threads > 1 && call.may_repeat && schedule::is_worth_repeating(load_of(call));
     };
     reserve_scratch(chain, rows, 1 + (std::ranges::any_of(chain.calls, repeats) ? threads : 0),
                     Sharing::Common);
@@ -158,14 +200,14 @@ class Planner {
       if (value(call.columns) <= 0) continue;
       const bool is_repeated = repeats(call);
       if (!is_repeated) {
-        start_phase(load_of(call, rows), split_of(call));
+        start_phase(load_of(call), split_of(call));
       } else if (!follows_repeated) {
-        start_phase(load_of(call, rows), {.threads = threads, .tile_rows = rows, .repeats = true});
+        start_phase(load_of(call), {.threads = threads, .tile_rows = rows, .repeats = true});
       }
       follows_repeated = is_repeated;
       if (call.scratch_written >= 0)
         sharing_[call.scratch_written] = is_repeated ? Sharing::OwnCopy : Sharing::Common;
-      add_kernel(call, rows);
+      add_kernel(call);
     }
   }
 
@@ -181,18 +223,18 @@ class Planner {
         std::max(list_.arena_bytes, checked_add(scratch_start_, checked_mul(thread_bytes_, copies)));
   }
 
-  void add_kernel(const Call& call, std::int64_t rows) {
+  void add_kernel(const Call& call) {
     const std::int64_t columns = value(call.columns);
     if (columns <= 0) return;
     add(call, columns);
     list_.launches.back().tile_columns =
         call.slides_window ? schedule::window_columns
-                           : tile_of(columns, load_of(call, rows).cycles / static_cast<double>(rows));
+                           : tile_of(columns, load_of(call).cycles / static_cast<double>(rows_.size()));
   }
 
   void start_phase(const ChainLoad& load, Split split) {
     split.tile_rows = std::min(split.tile_rows, tile_of(load.rows, load.cycles));
-    list_.phases.push_back({list_.launches.size(), list_.launches.size(), load.rows, split});
+    list_.phases.push_back({list_.launches.size(), list_.launches.size(), rows_, split});
     list_.threads = std::max(list_.threads, split.threads);
   }
 
@@ -215,12 +257,14 @@ class Planner {
       case Storage::Weight:
         return {LaunchList::null_base, reinterpret_cast<std::intptr_t>(runnable_.weights[operand.index])};
       case Storage::Arena: return {LaunchList::arena_base, value(operand.index)};
+      case Storage::Strip: return {LaunchList::arena_base, strip_offsets_[operand.index]};
       case Storage::Scratch: break;
     }
     const std::int64_t offset = scratch_start_ + scratch_offsets_[operand.index];
+    const std::int64_t origin = offset - rows_.begin * value(operand.bytes);
     switch (sharing_[operand.index]) {
-      case Sharing::Common: return {LaunchList::arena_base, offset};
-      case Sharing::OwnCopy: return {LaunchList::arena_base, offset + thread_bytes_, 0, thread_bytes_};
+      case Sharing::Common: return {LaunchList::arena_base, origin};
+      case Sharing::OwnCopy: return {LaunchList::arena_base, origin + thread_bytes_, 0, thread_bytes_};
       case Sharing::OwnRows: break;
     }
     return {LaunchList::arena_base, offset, value(operand.bytes), thread_bytes_};
@@ -231,6 +275,9 @@ class Planner {
   int input_count_;
   const Machine& machine_;
 
+  Stretch rows_;      ///< Those of the current chain that are being planned.
+  double share_ = 1;  ///< Of all its rows.
+  std::vector<std::int64_t> strip_offsets_;
   std::vector<std::int64_t> scratch_offsets_;
   std::vector<Sharing> sharing_;  ///< By slot, as it was last written.
   std::int64_t scratch_start_ = 0;

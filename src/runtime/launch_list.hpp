@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "packages/launchable.hpp"
-#include "runtime/executable.hpp"
+#include "runtime/bands.hpp"
 #include "runtime/extension.hpp"
 #include "schedule/loop/abi.hpp"
 #include "schedule/tiling.hpp"
@@ -58,12 +58,20 @@ struct LaunchList {
     std::unique_ptr<packages::Launchable> package;
   };
 
+  /// Moves what the next band needs of a strip to the strip's start. The offsets are in the arena.
+  struct Slide {
+    std::int64_t to;
+    std::int64_t from;
+    std::int64_t bytes;
+  };
+
   /// Launches that threads run through without meeting.
   struct Phase {
     std::size_t first_launch;
     std::size_t end_launch;
-    std::int64_t rows;
+    Stretch rows;
     schedule::Split split;
+    int slide = -1;  ///< In place of launches.
   };
 
   /// Phases that are repeated for each step of a sequential loop, or else run once.
@@ -81,8 +89,10 @@ struct LaunchList {
   std::vector<Pointer> pointers;
   std::vector<std::int64_t> parameters;
   std::vector<Launch> launches;
+  std::vector<Slide> slides;
   std::vector<Phase> phases;
   std::vector<Section> sections;
+  std::vector<Stretch> strips;  ///< Where they lie in the arena, for the buffers of all sweeps in turn.
   std::vector<Tensor> outputs;  ///< Without data.
   std::int64_t arena_bytes = 0;
   int most_pointers = 0;

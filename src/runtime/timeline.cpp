@@ -10,7 +10,7 @@ Timeline::Run& Timeline::add(const Executable& executable, const LaunchList& lis
   for (const LaunchList::Launch& launch : list.launches) {
     const auto value = [&](Slot slot) { return static_cast<double>(list.values[slot]); };
     Run::Launch& entry = run.launches.emplace_back(Run::Launch{launch.call, value(launch.call->points)});
-    run.working_set += list.values[launch.call->weight_bytes];
+
     for (const Operand& operand : executable.operands_of(*launch.call)) {
       if (operand.storage == Operand::Storage::Scratch) continue;
       // A gather, or a part of a concat, touches only some of its buffer.
@@ -18,10 +18,14 @@ Timeline::Run& Timeline::add(const Executable& executable, const LaunchList& lis
     }
   }
   for (const LaunchList::Section& section : list.sections) {
-    for (std::size_t phase = section.first_phase; phase < section.end_phase; ++phase) {
-      for (std::size_t i = list.phases[phase].first_launch; i < list.phases[phase].end_launch; ++i) {
-        run.launches[i].points *= static_cast<double>(section.steps);
-        run.launches[i].bytes *= static_cast<double>(section.steps);
+    for (std::size_t position = section.first_phase; position < section.end_phase; ++position) {
+      const LaunchList::Phase& phase = list.phases[position];
+      // The first band of a sweep stands for them all.
+      const auto times = static_cast<double>(phase.rows.begin == 0 ? section.steps : 0);
+      for (std::size_t i = phase.first_launch; i < phase.end_launch; ++i) {
+        run.launches[i].points *= times;
+        run.launches[i].bytes *= times;
+        if (times > 0) run.working_set += list.values[run.launches[i].call->weight_bytes];
       }
     }
   }

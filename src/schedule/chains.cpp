@@ -21,11 +21,13 @@ bool stays_in_its_row(const Plan& plan, const Stage& stage, const Term& access) 
 /// Hardware prefetchers lose track of many interleaved streams, and of those that pause between tiles.
 Expr prefetch_distance(const Stage& stage, const Term& access) {
   const auto* tile = std::get_if<Tiled>(&stage.strategy);
-  if (tile == nullptr || stage.row_rank == 0) return page_bytes;
-  // An epilogue goes down the rows of one panel.
-  return max(stride_along(access.expr, stage.row_axes().back().id).value_or(0) *
-                 (2 * tile->rows * size_of(access.dtype)),
-             page_bytes);
+  const auto* nest = std::get_if<Vectorized>(&stage.strategy);
+  // An epilogue goes down the rows of one panel, and a window those of a few vectors.
+  if (stage.row_rank == 0 || (tile == nullptr && (nest == nullptr || !nest->spans_lines))) return page_bytes;
+  const int rows = 2 * (tile != nullptr ? tile->rows : nest->row_unroll);
+  return max(
+      stride_along(access.expr, stage.row_axes().back().id).value_or(0) * (rows * size_of(access.dtype)),
+      page_bytes);
 }
 
 /// A stage may cut each row of its chain into a few of its own: one for each head, tap or product.
@@ -91,7 +93,8 @@ Chains form_chains(const Plan& plan) {
     }
   }
 
-  Chains result{.scratch_row_bytes = std::vector<std::optional<Expr>>(plan.buffers.size())};
+  Chains result{.scratch_row_bytes = std::vector<std::optional<Expr>>(plan.buffers.size()),
+                .is_strip = std::vector<bool>(plan.buffers.size())};
   for (const BufferId id : count_to(plan.buffers.size())) {
     const Traffic& use = traffic[id];
     if (plan.buffers[id].kind != Buffer::Kind::Temporary || use.last_writer < 0 || !use.is_private ||

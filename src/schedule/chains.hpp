@@ -12,12 +12,17 @@ struct Chain {
   std::vector<int> stages;  ///< Positions in Plan::stages.
   Expr rows;
   std::optional<Axis> step;
+  /// Neighbours with the same sweep take turns, a band of rows each, so that a row finds the lines that it
+  /// needs still in the cache.
+  int sweep = -1;
 };
 
 struct Chains {
   std::vector<Chain> list;  ///< In an order in which they can run.
   /// For each buffer that never leaves its chain, the bytes of one row. Only the rows in flight need memory.
   std::vector<std::optional<Expr>> scratch_row_bytes;
+  /// For each buffer, whether it never leaves its sweep. Only the strip in use needs memory.
+  std::vector<bool> is_strip;
 };
 
 Chains form_chains(const Plan& plan);

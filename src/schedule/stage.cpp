@@ -121,4 +121,19 @@ double magnitude(const Expr& expr) {
   return std::abs(sum);
 }
 
+double typical(const Expr& size) {
+  constexpr double unknown = 1024;
+  auto sum = static_cast<double>(size.constant_term());
+  for (const Monomial& monomial : size.monomials()) {
+    auto term = static_cast<double>(monomial.coefficient);
+    for (const AtomRef& atom : monomial.factors) {
+      const bool divides = atom->kind == Atom::Kind::Div;
+      term *= divides ? std::floor(typical(atom->arguments[0]) / std::max(typical(atom->arguments[1]), 1.0))
+                      : unknown;
+    }
+    sum += term;
+  }
+  return std::abs(sum);
+}
+
 }  // namespace rabbet::schedule

@@ -187,6 +187,8 @@ Expr flat_index(std::span<const Axis> axes);
 /// A rough size, in which everything unknown is some hundreds. Choices rest on this and not on the sizes of
 /// the call being traced, so that the same graph always gets the same code, and the same bits.
 double magnitude(const Expr& expr);
+/// Unlike a magnitude, it keeps the proportions between sizes that were divided by different strides.
+double typical(const Expr& size);
 
 std::string to_string(const Stage& stage);
 std::string to_string(const Plan& plan);

@@ -72,4 +72,15 @@ bool is_worth_repeating(const ChainLoad& load) {
   return load.cycles > min_cycles_per_thread / 10 && load.cycles < 4 * min_cycles_per_thread;
 }
 
+std::int64_t count_bands(std::int64_t bytes, int threads) {
+  // Thinner ones gain no more than they lose to copying their edges. Threads also meet in each band.
+  const std::int64_t band_bytes = (2 * std::int64_t{threads} - 1) << 20;
+  constexpr std::int64_t most_bands = 1024;
+  return std::clamp<std::int64_t>(ceil_div(bytes, band_bytes), 1, most_bands);
+}
+
+std::int64_t in_whole_tiles(std::int64_t rows, std::int64_t usual_rows) {
+  return usual_rows >= 4 * row_quantum ? round_up(rows, row_quantum) : rows;
+}
+
 }  // namespace rabbet::schedule

@@ -38,4 +38,10 @@ Split split_stage(const ChainLoad& load, std::int64_t columns, int max_threads);
 /// Whether the stage is so light that repeating it costs a thread less than fetching it from another core.
 bool is_worth_repeating(const ChainLoad& load);
 
+/// For a sweep whose strips would take so many bytes if they were whole.
+std::int64_t count_bands(std::int64_t bytes, int threads);
+
+/// Rounds up a band's rows, if bands usually have so many that a few more do not matter.
+std::int64_t in_whole_tiles(std::int64_t rows, std::int64_t usual_rows);
+
 }  // namespace rabbet::schedule

@@ -2,14 +2,14 @@
 
 from schedule.random_graph import RandomGraph
 
-CHANNELS = (3, 8, 24, 32, 48, 64, 72, 96, 128, 200)
-
 
 class RandomNetwork(RandomGraph):
     """Every tensor is [batch, channels, height, width]."""
 
+    channels = (3, 8, 24, 32, 48, 64, 72, 96, 128, 200)
+
     def first_shape(self):
-        return ["n", self.pick(CHANNELS), "m", self.pick(["k", 7])]
+        return ["n", self.pick(self.channels), "m", self.pick(["k", 7])]
 
     def steps(self):
         layers = [self.layer] * 4 + [self.join] * 3
@@ -33,7 +33,7 @@ class RandomNetwork(RandomGraph):
 
     def layer(self, x, shape):
         taps = self.pick([(1, 1), (1, 1), (3, 3), (2, 2), (1, 3), (5, 3)])
-        self.convolve(x, shape, self.pick((1, *CHANNELS)), taps)
+        self.convolve(x, shape, self.pick((1, *self.channels)), taps)
 
     def depthwise(self, x, shape):
         self.convolve(x, shape, shape[1], self.pick([(3, 3), (5, 5)]), groups=shape[1])
@@ -65,7 +65,7 @@ class RandomNetwork(RandomGraph):
         self.node(self.pick(["MaxPool", "AveragePool"]), [x], shape, kernel_shape=[3, 3], pads=[1] * 4)
 
     def linear(self, x, shape):
-        width = self.pick(CHANNELS)
+        width = self.pick(self.channels)
         turned = self.node("Transpose", [x], shape, perm=[0, 2, 3, 1])
         product = self.node("MatMul", [turned, self.weights([shape[1], width], shape[1])], shape)
         del self.shapes[turned], self.shapes[product]

@@ -1,23 +1,13 @@
 """Fusion, by its effects: the kernels that run, and the memory between them."""
 
-import re
-
 import ml_dtypes
 import numpy as np
 import pytest
 
 from arrays import normal
+from schedule.explained import arena_bytes, kernels
 from targets import BASELINE
 from text_models import load, with_weights
-
-
-def kernels(model):
-    """The chain and the kind of each."""
-    return re.findall(r"chain (\d+) +(\w+)", model.explain())
-
-
-def arena_bytes(model):
-    return int(re.search(r"arena of (\d+) bytes", model.explain())[1])
 
 
 def test_elementwise_work_and_views_are_one_kernel():
