@@ -84,7 +84,10 @@ Summary summarize(const Plan& plan, const Chains& chains, const Chain& chain) {
 }
 
 bool is_border_for(const Summary& fill, const Summary& rest) {
-  return fill.is_movable && fill.read.empty() && std::ranges::includes(rest.written, fill.written);
+  const auto is_only_written = [&](BufferId id) {
+    return rest.written.contains(id) && !rest.read.contains(id);
+  };
+  return fill.is_movable && fill.read.empty() && std::ranges::all_of(fill.written, is_only_written);
 }
 
 /// Cuts the chains into runs, within which a row needs only a few rows of the chains before it. Gives the run
@@ -140,6 +143,7 @@ std::map<BufferId, Life> lives_of(const std::vector<Summary>& summaries) {
 std::vector<Footprint> footprints_of(const Stage& stage) {
   std::vector<Footprint> footprints;
   const std::vector<Axis> axes = joined(stage.axes, stage.inner);
+  const auto* tile = std::get_if<Tiled>(&stage.strategy);
   for (const Term& term : stage.terms) {
     if (!term.accesses_memory() || !has_fixed_strides(term)) continue;
     Footprint own{.buffer = term.id, .writes = term.kind == Term::Kind::Store};
@@ -152,6 +156,9 @@ std::vector<Footprint> footprints_of(const Stage& stage) {
     for (const Monomial& monomial : term.expr.monomials()) {
       if (monomial.factors.front()->kind != Atom::Kind::Index) alike->starts.back() += Expr(monomial);
     }
+    // The terms that a tile takes at one step have no axis.
+    if (tile != nullptr && &term == &stage[stage[*stage.reduction()].operands[0]])
+      alike->starts.push_back(alike->starts.back() + (tile->depth - 1));
   }
   return footprints;
 }

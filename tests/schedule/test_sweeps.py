@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from arrays import normal
+from comparisons import assert_close
 from guard_pages import guarded
 from oracle import onnx_runtime
 from random_seeds import seeds
@@ -73,3 +74,17 @@ def test_a_deep_network_needs_no_memory_for_each_layer():
     model, x = layers(100), normal(1, 2, 8, 2000)
     model.run({"x": x})
     assert arena_bytes(model) < 20 * 16 * x.nbytes
+
+
+def test_a_band_waits_for_the_last_channels_of_its_last_pixel():
+    """A tile takes many channels at a step, and here they come from two layers."""
+    text = """g (float[n, 3, m, k] x) => (float[] y) {
+        a = Conv(x, wide)  b = Conv(x, narrow)  c = Relu(a)  d = Relu(b)  both = Concat<axis = 1>(c, d)
+        y = Conv<strides = [2, 2], pads = [1, 1, 1, 1]>(both, last) }"""
+    proto = with_weights(
+        text, wide=normal(48, 3, 1, 1), narrow=normal(16, 3, 1, 1), last=normal(64, 64, 3, 3)
+    )
+    model, oracle = load(proto, threads=1), onnx_runtime(proto)
+    for width in range(200, 224):
+        feeds = {"x": normal(1, 3, 61, width)}
+        assert_close(model.run(feeds).values(), oracle.run(None, feeds), atol=1e-3)
