@@ -89,7 +89,7 @@ void Packing::allocate_pack() {
   pack->owner = memory;
 }
 
-/// One stage at a time, and what a stage is the last to read leaves memory at once.
+/// A few stages at a time, and what they are the last to read leaves memory at once.
 void Packing::run_setup(const GraphIndex& graph, std::span<void* const> kernels, int threads) {
   const std::vector<runtime::Chain> chains = std::exchange(setup_.chains, {});
   std::vector<const runtime::Chain*> last_user(setup_.weights.size());
@@ -108,9 +108,17 @@ void Packing::run_setup(const GraphIndex& graph, std::span<void* const> kernels,
   std::vector<std::shared_ptr<std::byte>> intermediates(addresses.size());
   std::vector<int> is_touched(addresses.size());
   runtime::Context context({threads});
+  std::vector<int> used;
+  std::int64_t used_bytes = 0;
   for (const runtime::Chain& chain : chains) {
+    setup_.chains.push_back(chain);
+    for (const runtime::Operand& operand : setup_.operands_of(chain.calls.front())) {
+      used.push_back(operand.index);
+      used_bytes += page_bytes + size_of(*buffers_[setup_.weights[operand.index]]);
+    }
+    // A run is planned with all the weights, so small stages go together.
+    if (used_bytes < 256 * std::ssize(addresses) && &chain != &chains.back()) continue;
     InterruptWatch::poll();
-    const auto used = map_to_vector(setup_.operands_of(chain.calls.front()), &runtime::Operand::index);
     for (const int i : used) {
       if (addresses[i] != nullptr) continue;
       intermediates[i] = allocate_pages(size_of(*buffers_[setup_.weights[i]]));
@@ -121,12 +129,14 @@ void Packing::run_setup(const GraphIndex& graph, std::span<void* const> kernels,
       if (buffer.kind == Buffer::Kind::Weight && !std::exchange(is_touched[i], 1))
         prefault(static_cast<std::byte*>(addresses[i]), size_of(buffer));
     }
-    setup_.chains = {chain};
+
     std::vector<Tensor> no_outputs;
     if (const auto fault = context.run({setup_, kernels, addresses}, {}, {}, no_outputs))
       graph.blame(fault->node, fault->error);
-    for (const int i : used) {
-      if (last_user[i] != &chain) continue;
+    setup_.chains.clear();
+    used_bytes = 0;
+    for (const int i : std::exchange(used, {})) {
+      if (last_user[i] > &chain) continue;
       intermediates[i].reset();
       if (const Buffer& buffer = *buffers_[setup_.weights[i]]; buffer.kind == Buffer::Kind::Source)
         release(graph.model(), bytes_of(buffer));

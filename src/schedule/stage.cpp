@@ -122,18 +122,24 @@ double magnitude(const Expr& expr) {
 }
 
 double typical(const Expr& size) {
-  constexpr double unknown = 1024;
-  auto sum = static_cast<double>(size.constant_term());
-  for (const Monomial& monomial : size.monomials()) {
-    auto term = static_cast<double>(monomial.coefficient);
-    for (const AtomRef& atom : monomial.factors) {
-      const bool divides = atom->kind == Atom::Kind::Div;
-      term *= divides ? std::floor(typical(atom->arguments[0]) / std::max(typical(atom->arguments[1]), 1.0))
-                      : unknown;
+  std::unordered_map<Digest, double> values;
+  const auto value_of = [&](const Expr& expr) {
+    auto sum = static_cast<double>(expr.constant_term());
+    for (const Monomial& monomial : expr.monomials()) {
+      auto term = static_cast<double>(monomial.coefficient);
+      for (const AtomRef& atom : monomial.factors) term *= values[atom->digest];
+      sum += term;
     }
-    sum += term;
-  }
-  return std::abs(sum);
+    return std::fmin(std::abs(sum), 0x1p62);
+  };
+  for_each_atom(size, [&](const Atom& atom) {
+    constexpr double unknown = 1024;
+    values[atom.digest] =
+        atom.kind != Atom::Kind::Div
+            ? unknown
+            : std::floor(value_of(atom.arguments[0]) / std::max(value_of(atom.arguments[1]), 1.0));
+  });
+  return value_of(size);
 }
 
 }  // namespace rabbet::schedule

@@ -21,7 +21,7 @@ MARGIN = 72  # So that nothing starts on a cache line.
 
 
 def launch(plan, *inputs):
-    """Checks that nothing is written beside the outputs and the workspace."""
+    """Checks that nothing is written beside the outputs and the workspace, or read after them."""
     forms = [("uint8", (plan.workspace_size,)), *((info.dtype, info.shape) for info in plan.outputs)]
     blocks = [np.full(np.empty(shape, dtype).nbytes + 2 * MARGIN, GUARD, "uint8") for dtype, shape in forms]
     workspace, *outputs = (
@@ -30,6 +30,7 @@ def launch(plan, *inputs):
     )
     plan.launch(workspace, inputs, outputs)
     assert all({*block[:MARGIN], *block[-MARGIN:]} == {GUARD} for block in blocks)
+    plan.launch(against_a_guard_page(workspace), inputs, [against_a_guard_page(y) for y in outputs])
     return outputs
 
 
