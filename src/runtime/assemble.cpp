@@ -6,7 +6,7 @@
 #include "base/memory.hpp"
 #include "rabbet/interrupt.hpp"
 #include "schedule/axes.hpp"
-#include "schedule/loop/emit.hpp"
+#include "schedule/loop/kernel_memo.hpp"
 #include "schedule/sweeps.hpp"
 
 namespace rabbet::runtime {
@@ -160,7 +160,7 @@ class Assembler {
     InterruptWatch::poll();
     if (const auto* packaged = std::get_if<schedule::Packaged>(&stage.strategy))
       return package_call(stage, packaged->call);
-    loop::Kernel kernel = loop::emit_kernel(stage);
+    loop::Kernel kernel = memo_.kernel_for(stage);
     const BufferId written = stage.store().id;
     const bool writes_scratch = chains_.scratch_row_bytes[written].has_value();
     const auto check = [&](int id) {
@@ -249,6 +249,7 @@ class Assembler {
   const schedule::Chains& chains_;
   const schedule::MemoryPlan& memory_;
   Functions& functions_;
+  loop::KernelMemo memo_;
   Executable result_;
   TapeWriter slot_;
   std::vector<int> writers_;         ///< By buffer.
