@@ -105,7 +105,8 @@ std::vector<int> cut_into_runs(const std::vector<Summary>& summaries) {
       so_far = {.is_movable = next.is_movable};
       ++run;
       // A border that was filled ahead of the rest of its buffer goes with that.
-      for (auto i = runs.size(); i-- > 0 && next.is_movable && is_border_for(summaries[i], next);) {
+      for (auto i = std::ssize(runs) - 1; i >= 0 && next.is_movable && is_border_for(summaries[i], next);
+           --i) {
         runs[i] = run;
         so_far.scattered.insert(summaries[i].scattered.begin(), summaries[i].scattered.end());
       }
